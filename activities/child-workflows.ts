@@ -1,4 +1,5 @@
-// A run's child workflows outlive its history. Temporal reports a child's end only to the history that started it.
+// A run's child workflows outlive continue-as-new, but Temporal reports a child's end only to the execution
+// that started it.
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { type Client, WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
 import { messageOf } from '../domain/errors.ts';

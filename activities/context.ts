@@ -7,7 +7,7 @@ import { LastDelivered } from '../workspace/git/checkout/last-delivered.ts';
 import type { Git } from '../workspace/git/git.ts';
 import { lockPaths } from '../workspace/git/locks.ts';
 import { filesAround } from '../workspace/git/project-files.ts';
-import { namesIn } from '../workspace/plan/files/locate.ts';
+import { namesIn } from '../workspace/paths.ts';
 import type { PlanStore } from '../workspace/plan/files/store.ts';
 import type { Documents } from '../workspace/plan/format.ts';
 import { type Plan, requireValid } from '../workspace/plan/read.ts';
@@ -105,7 +105,9 @@ export class RunContext {
     return this.plans instanceof RepairPlan ? this.plans : undefined;
   }
 
-  /** Takes in a spec that a command has changed. The slots, and the activities that use them, carry on. */
+  /**
+   * Applies a spec that a command has changed. The slots, and the activities that use them, are not affected.
+   */
   reconfigure(spec: RunSpec): void {
     Object.assign(this.spec, spec);
   }

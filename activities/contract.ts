@@ -270,9 +270,12 @@ export interface CommandActivities {
   inspectPlacement(request: TreeRequest): Promise<Inspection>;
   /** Runs the checks on the inspected tree, compares them with the base, and measures what they prove. */
   checkCandidate(request: CheckRequest): Promise<Passed | Refused>;
-  /** The same, but it returns at the first new failure, before that is repeated. */
+  /** Like `checkCandidate`, but returns at the first new failure, before repeating it. */
   checkCandidateOnce(request: CheckRequest): Promise<Passed | Refused | Unconfirmed>;
-  /** Repeats such a failure. Returns a refusal only if the candidate fails without any other task's work. */
+  /**
+   * Repeats a failure of `checkCandidateOnce`. Returns a refusal only if the candidate fails without any
+   * other task's work.
+   */
   confirmFailure(request: ConfirmRequest): Promise<{ refusal: Refused | null }>;
   land(request: LandRequest): Promise<LandResult>;
   /** Runs before the first agent, and fails for a fault that no agent can fix. */
@@ -284,7 +287,10 @@ export interface CommandActivities {
   checkDoneTasks(request: DoneChecksRequest): Promise<DoneChecksResult>;
   /** Like `syncPlan`, but first rebases the run's work on the user's new commits and checks the result. */
   rebaseAndSync(request: SyncRequest & InSlot): Promise<SyncResult>;
-  /** Merges and checks the commit that a round of work on a pull request is to merge, or else the commit `pushed`. */
+  /**
+   * Merges a commit into a round of work on a pull request, and checks the result. The commit is `pushed`, or
+   * else the one in the round's spec.
+   */
   mergeIntoRound(request: InSlot & { pushed: string | null }): Promise<{ hasTasks: boolean }>;
   runHook(request: Announcement & HookCall): Promise<InRun>;
 }
@@ -351,7 +357,9 @@ export interface NotificationActivities {
 }
 
 export interface ChildActivities {
-  /** Waits for a child workflow that an earlier history started. `result` is null if it is not signed. */
+  /**
+   * Waits for a child workflow that was started before continue-as-new. `result` is null if it is not signed.
+   */
   awaitChild(request: InRun & { workflowId: string; executionId: string }): Promise<{ result: unknown }>;
   terminateChild(request: InRun & { workflowId: string }): Promise<InRun>;
 }

@@ -7,7 +7,10 @@ import { fullDisk } from '../workspace/store/disk.ts';
 import type { Activities, TeamActivities } from './contract.ts';
 import { startHeartbeats } from './heartbeat.ts';
 
-/** From this attempt on, an unexpected error is final. The earlier retries outlast a lock that another git holds. */
+/**
+ * From this attempt on, an unexpected error is final. The earlier retries last long enough for another git
+ * process to release a lock.
+ */
 const LAST_ATTEMPT_AFTER_ERROR = 5;
 const LONGEST_OBSTACLE_DELAY_MS = 60_000;
 

@@ -35,7 +35,8 @@ export {
 // Start and control a run.
 export { updateGuidance } from './api/guidance.ts';
 // Do a task in an editor's chat, and hand in the result.
-export { handIn, preparePrompt } from './api/handoff/index.ts';
+export { handIn } from './api/handoff/hand-in.ts';
+export { preparePrompt } from './api/handoff/prompt.ts';
 // Deal with tasks that were set aside, and with what failures have taught.
 export { addLearning, listLearnings } from './api/learnings.ts';
 // Maintain the engine and clean up after runs.
@@ -52,17 +53,11 @@ export { seedFeature } from './api/pipeline/seed.ts';
 export { branchJob } from './api/pipeline/single-phase.ts';
 export { type SpecInteraction, type SpecRequest, type SpecResult, writeSpec } from './api/pipeline/spec.ts';
 export { pipelineOfObjective, pipelineOfPlan } from './api/pipeline/start.ts';
+export type { PlanChoice } from './api/plan/current-plan.ts';
+export { addTask, releaseTask, skipTask } from './api/plan/edit.ts';
 export { archivePlan, listSpecs } from './api/plan/specs.ts';
 export { splitTask } from './api/plan/split.ts';
-export {
-  addTask,
-  findTask,
-  listTasks,
-  type PlanChoice,
-  releaseTask,
-  skipTask,
-  type TaskDetail,
-} from './api/plan/tasks.ts';
+export { findTask, listTasks, type TaskDetail } from './api/plan/tasks.ts';
 export { type Validation, validatePlan } from './api/plan/validate.ts';
 export { planDryRun } from './api/preflight/dry-run.ts';
 // Runs on a team's workers.

@@ -66,3 +66,5 @@ export function formatDuration(ms: number): string {
   ];
   return parts.flatMap(([amount, unit]) => (amount > 0 ? `${amount}${unit}` : [])).join(' ');
 }
+
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

@@ -3,9 +3,10 @@ import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type * as z from 'zod';
 import { codeOf, UserError } from '../domain/errors.ts';
+import { isWithin } from '../domain/paths.ts';
 
 /** A path does not hold the text file that ralph expected. An agent's work can cause this. */
-export class FileError extends UserError {
+class FileError extends UserError {
   override readonly name = 'FileError';
 }
 
@@ -52,7 +53,7 @@ export function neverRecreate(folder: string): void {
 
 /** Creates an owner-only folder, and any missing folders above it. */
 export function makeFolder(path: string): void {
-  if (requiredFolder && `${path}/`.startsWith(`${requiredFolder}/`) && !existsSync(requiredFolder))
+  if (requiredFolder && isWithin(requiredFolder, path) && !existsSync(requiredFolder))
     throw new Error(`${requiredFolder} has been moved or deleted.`);
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }

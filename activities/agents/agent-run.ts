@@ -11,7 +11,7 @@ import { mask } from '../../workspace/secrets/mask.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import type { SlotContext } from '../context.ts';
 
-import type { Prompt } from './prompts/render.ts';
+import type { Prompt } from './prompts/template.ts';
 import { PROVIDERS } from './providers/index.ts';
 import { INVOCATION, PROMPT } from './transcripts/files.ts';
 import type { SessionRecord } from './transcripts/session-file.ts';

@@ -42,7 +42,7 @@ export function keyVariablesOf(settings: Settings, providers: readonly ProviderS
 }
 
 /** The variables in this process's environment that hold a provider's key or one of ralph's own credentials. */
-export function credentialVariables(spec?: Keys): string[] {
+function credentialVariables(spec?: Keys): string[] {
   const keys = [
     ...Object.values(PROVIDERS).flatMap((provider) => provider.keys(NOTHING_SET)),
     ...(spec?.keyVariables ?? []),

@@ -30,7 +30,7 @@ import {
 import { type ArtifactLocation, locationOf, writeFeedback } from './project-command.ts';
 import { type Revision, revisionOf } from './revision.ts';
 import { candidatesRewrites } from './rewrites.ts';
-import { SetupFailed } from './run-check.ts';
+import { SetupFailed } from './run-once.ts';
 
 /** A task's own check, which has passed on the candidate. */
 export interface OwnCheck {

@@ -3,7 +3,8 @@ import type { Passed, Refused, Unconfirmed } from '../../domain/verification/ver
 import type { Job } from '../context.ts';
 import type { CheckRequest, ConfirmRequest } from '../contract.ts';
 import { checkCandidate, refusalBy } from './candidate.ts';
-import { firstRunOf, RepeatPostponed } from './run-check.ts';
+import { firstRunOf } from './results/records.ts';
+import { RepeatPostponed } from './run-check.ts';
 
 export async function checkCandidateOnce(
   job: Job,
@@ -18,8 +19,8 @@ export async function checkCandidateOnce(
 }
 
 /**
- * Repeats the check on the candidate alone, which shows in one run that the failure is neither chance nor caused by
- * other work. If it passes there, it is repeated on the merged code too, so that a flaky test is remembered.
+ * Repeats the check on the candidate alone. A second failure shows that it is neither flaky nor caused by
+ * other work. If the check passes, it is repeated on the merged code too, so that a flaky test is remembered.
  */
 export async function confirmFailure(
   job: Job,

@@ -10,8 +10,9 @@ import { inCheckSlot, takeCheckSlot } from './check-slot.ts';
 import { requirePlanPassesChecks } from './faults/plan.ts';
 import { compareProjectChecks, warnIfFailing } from './project-checks.ts';
 import { type ArtifactLocation, writeFeedback } from './project-command.ts';
+import { storedOrRun } from './results/reuse.ts';
 import { revisionOf } from './revision.ts';
-import { SetupFailed, storedOrRun } from './run-check.ts';
+import { SetupFailed } from './run-once.ts';
 import { type OnCommit, ProjectTrial } from './trial.ts';
 
 export interface Check {
@@ -127,7 +128,7 @@ export function tryProject(given: Job, { commit }: InRun & { commit: string }): 
     await trial.trySetup();
     await requirePlanPassesChecks(job, target);
     const tests = (await trial.tryChecks()).find(({ kind }) => kind === 'test');
-    // A hand-in pays no builder, and its real commit follows at once.
+    // Skip the trial commit for handed-in work: no builder is paid, and the real commit follows at once.
     const { refusal } = run.spec.verifyOnly ? {} : await trial.tryCommit();
     if (refusal?.excerpt.trim())
       run.journal.append('trial-commit', {

@@ -9,10 +9,11 @@ import {
 } from '../../domain/verification/checks/check-result.ts';
 import type { ProjectCheck } from '../../domain/verification/checks/project-check.ts';
 import type { Job, RunContext, SlotContext } from '../context.ts';
+import { type CheckRun, type RepeatOptions, resultIdOf } from './check-run.ts';
 import { faultOfCheck, unsharedEnvFiles } from './faults/environment.ts';
 import type { ArtifactLocation } from './project-command.ts';
+import { reuseOrRun, storedOrRun } from './results/reuse.ts';
 import type { Revision } from './revision.ts';
-import { type CheckRun, type RepeatOptions, resultIdOf, reuseOrRun, storedOrRun } from './run-check.ts';
 
 /** A project check's results on new code and on its base. */
 export interface ComparedCheck extends ProjectCheck {
@@ -34,7 +35,8 @@ export async function runAndStore(
 ): Promise<CheckResult> {
   const { checkResults } = job.run;
   const id = resultIdOf(check);
-  // The base's result is not awaited under the lock, because the base may have the same code.
+  // Do not wait for the base's result while holding the lock. If the base has the same code, it needs the
+  // same lock.
   const first = await checkResults.exclusively(id, () => reuseOrRun(job, check, () => false));
   if (!first.failure) return first;
   const result = await reuseOrRun(job, check, async (failed) => failsAnew(await base(), failed));
@@ -63,7 +65,7 @@ export async function compareProjectChecks(
     const onBase = async (): Promise<CheckResult | null> =>
       sameInBase(check) ? resultOnBase(job, { ...check, revision: base, location }) : null;
     const stored = readStored(check);
-    // A failure is expected if the base has it too, and nobody needs to read its output.
+    // A failure is expected if the base has it too, and no reviewer has to compare the two outputs.
     const isExpected = (result: CheckResult): boolean =>
       !!stored?.failure &&
       (check.kind !== 'test' || (!failsAnew(stored, result) && !compareResults(stored, result).unexplained));

@@ -10,6 +10,7 @@ import type { Plan } from '../../workspace/plan/read.ts';
 import type { Job } from '../context.ts';
 import { type HookRefusal, hasCommitHooks } from '../landing/commit-hooks.ts';
 import { requireHooksAccept } from '../landing/trial-commit.ts';
+import type { CheckRun } from './check-run.ts';
 import {
   blockingFault,
   blockingFaultOfTask,
@@ -18,7 +19,8 @@ import {
   unsharedEnvFiles,
 } from './faults/environment.ts';
 import { warnIfFailing } from './project-checks.ts';
-import { type CheckRun, setUp, storedOrRun } from './run-check.ts';
+import { storedOrRun } from './results/reuse.ts';
+import { setUp } from './run-once.ts';
 
 export type OnCommit = Pick<CheckRun, 'revision' | 'on' | 'location'>;
 
@@ -52,7 +54,10 @@ export class ProjectTrial {
     await this.job.run.sharedInstalls.share(this.target.revision.codeId);
   }
 
-  /** Only the tests can stop the run. Tasks are simply not held to another check that fails. */
+  /**
+   * Only a fault in the tests can stop the run. If another check fails here, tasks are not required to pass
+   * it.
+   */
   async tryChecks(): Promise<(ProjectCheck & { result: CheckResult })[]> {
     const { job, target } = this;
     const plannedWork = `${job.run.spec.options.job?.objective ?? ''}\n${textOfTasks(this.openTasks)}`;
@@ -68,7 +73,10 @@ export class ProjectTrial {
     return results;
   }
 
-  /** Verification needs this result too, and finds it stored. It is only worth waiting for if an env file is missing. */
+  /**
+   * Runs the first task's own check, if an env file is missing from the worktree. Verification reuses the
+   * stored result.
+   */
   private async tryFirstTaskCheck(): Promise<void> {
     const { job, target, firstTask: task } = this;
     if (!task?.verify || unsharedEnvFiles(job).length === 0) return;

@@ -7,7 +7,7 @@ import type { Snapshot } from '../../domain/run/snapshot.ts';
 import type { PipelineJob, RunOptions, RunSpec } from '../../domain/run/spec.ts';
 import type { Git } from '../../workspace/git/git.ts';
 
-/** A run beside the user's own. This machine tells runs apart by name, and a team's workers by branch. */
+/** Identifies a run that ralph started by itself. Local runs differ by name, and a team's runs by branch. */
 export interface RunName {
   name: string;
   branch: string;

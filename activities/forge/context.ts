@@ -43,7 +43,7 @@ export async function progressOf({ backend }: ForgeContext, name: RunName): Prom
   return run && runProgress(run.spec, run.snapshot);
 }
 
-/** A notice that cannot be sent holds nothing up, because the same text is in `ralph pipeline status`. */
+/** Sends a notice. A failure is ignored, because the same text is in `ralph pipeline status`. */
 export async function notice(
   { backend, spec }: ForgeContext,
   event: 'pull_request' | 'issue' | 'trouble',

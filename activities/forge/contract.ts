@@ -10,7 +10,7 @@ type OnPull<More = object> = { input: FollowInput } & More;
 type OnBacklog<More = object> = { input: BacklogInput } & More;
 type Merging = NonNullable<FollowState['merging']>;
 
-/** Each but the poll returns the pull request's new state. */
+/** Each activity but the poll returns the pull request's new state. */
 export interface PullActivities {
   /** Returns once there is something to do or to record. `head` and `base` are the commits that it saw. */
   pollPull(request: OnPull): Promise<{ state: FollowState; step: FollowStep; head: string; base: string }>;
@@ -23,7 +23,7 @@ export interface PullActivities {
   endFollow(request: OnPull<{ stage: 'merged' | 'reverted' | 'closed' | 'stopped' }>): Promise<FollowState>;
 }
 
-/** Each but the poll returns the new state of one issue. */
+/** Each activity but the poll returns the new state of one issue. */
 export interface BacklogActivities {
   /** Returns once there is something to do or to record. `outdated` are the issues whose comment needs an edit. */
   pollBacklog(request: OnBacklog): Promise<{ state: BacklogState; steps: BacklogStep[]; outdated: number[] }>;

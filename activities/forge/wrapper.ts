@@ -32,7 +32,10 @@ export function forgeActivity(wrap: ActivityWrapper, openBackend: () => Promise<
     });
 }
 
-/** If the state is as it was, has Temporal run the poll again later. A retry adds nothing to the history. */
+/**
+ * If the state is unchanged, throws so that Temporal retries the poll later. A retry adds nothing to the
+ * history.
+ */
 export function requireChange(before: object, after: object, delayMs: number): void {
   if (!isDeepStrictEqual(before, JSON.parse(JSON.stringify(maskStrings(after))))) return;
   throw ApplicationFailure.create({

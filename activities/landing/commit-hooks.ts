@@ -78,7 +78,7 @@ function failingSigner({ scratch }: Slot): { settings: string[]; wasReached(): b
  * Runs the user's commit hooks on the staged work. Hooks often read the branch's name, so they see the branch
  * that gets the work. If they forbid commits to that one, they see the run's branch, where the commit is made.
  */
-export async function runCommitHooks(
+async function runCommitHooks(
   job: Job,
   config: readonly ConfigEntry[],
   commit: StagedCommit,
@@ -110,8 +110,8 @@ function mayForbidBranch({ excerpt, timedOut, ofMessage }: HookRefusal, branch: 
 }
 
 /**
- * A prepare-commit-msg hook that needs a terminal, such as Commitizen's, asks a person for the message. ralph has
- * its message already, so it commits again without that hook.
+ * Commits, and retries without the prepare-commit-msg hook if that needs a terminal. Such a hook, like
+ * Commitizen's, asks a person for the message, which ralph already has.
  */
 async function commitWithoutPrompt(
   job: Job,

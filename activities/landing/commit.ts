@@ -57,7 +57,8 @@ export async function commitWork(
     // A hook may start a program only for staged code, so a trial commit would not show that it is missing.
     if (fault?.kind === 'program' && !(await workMentions(job, base, tree, fault.name)))
       throw environmentError('A commit hook', fault);
-    // The hook may refuse every commit since something changed on this machine.
+    // If the output names no code, the hook may now refuse every commit, because something on this machine
+    // has changed.
     if (!namesCode(job, refusal) || fault) {
       const { plan, task } = await run.taskAt(base, key.taskId);
       await requireHooksAccept(job, { base, config, plan, task, location }, { refusedWork: true });

@@ -15,7 +15,7 @@ import type { RunContext } from '../context.ts';
 
 type Wording = Pick<SubjectChoice, 'convention' | 'template'>;
 
-/** Each run's wording, with what its `commit-msg` hook has said since. */
+/** Each run's wording of commit subjects, as corrected by the refusals of its `commit-msg` hook. */
 const wordings = new WeakMap<RunContext, Wording>();
 
 /** An id that ralph derived from the title is left out of a plain subject, since it would only repeat the title. */
@@ -41,7 +41,7 @@ export function trailersOf(
 /** The message of a task's commit. It is reworded, without an agent, when a hook refuses it. */
 export class CommitMessage {
   private readonly refused = new Set<string>();
-  /** What to try once nothing more can be learned from the hook's output. */
+  /** The wordings with a ticket's id, which are tried when the hook's output suggests no other change. */
   private readonly withTicket: Wording[];
 
   private constructor(

@@ -10,6 +10,7 @@ import { failureLines } from '../../domain/verification/checks/excerpt.ts';
 
 import type { ConfigEntry } from '../../workspace/git/config.ts';
 import type { Plan } from '../../workspace/plan/read.ts';
+import { resultIdOf } from '../checks/check-run.ts';
 import { checkOutClean } from '../checks/check-slot.ts';
 import {
   environmentError,
@@ -19,7 +20,6 @@ import {
 } from '../checks/faults/environment.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';
-import { resultIdOf } from '../checks/run-check.ts';
 import type { Job } from '../context.ts';
 import { setupError } from '../worktrees/setup.ts';
 import { type HookRefusal, quoteOf, runHooksAndReword, subjectError } from './commit-hooks.ts';
@@ -40,7 +40,7 @@ export function describeTrialRefusal({ excerpt }: HookRefusal): string {
   return `A commit hook refuses the code as it is now, so a task can land only if it fixes this too:\n${excerpt}`;
 }
 
-/** Hooks name these files whatever they object to. */
+/** A hook's output often names these files, whatever the hook objects to. */
 const HOOK_FILES =
   /(?:^|\/)(?:\.git|\.husky|\.?githooks|hooks|node_modules|\.venv)\/|package\.json$|pre-commit|lefthook/;
 
@@ -96,8 +96,9 @@ async function runTrialHooks(job: Job, trial: TrialCommit): Promise<HookRefusal 
 }
 
 /**
- * Throws if the hooks refuse the trial commit for a cause that no agent can fix. Returns any other refusal.
- * A hook that prints nothing may only dislike a commit without code, unless it has `refusedWork` too.
+ * Throws if the hooks refuse the trial commit for a cause that no agent can fix. Returns any other refusal. A
+ * hook that prints nothing may only be refusing a commit without code, so that counts as a fault only with
+ * `refusedWork`.
  */
 export async function requireHooksAccept(
   job: Job,

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import type { MergedFinding } from '../../domain/pipeline/findings.ts';
 import { reviewSchema } from '../../domain/verification/review/review.ts';
 import { JsonFile, readIfPresent, replaceFile } from '../../workspace/files.ts';
-import { namesIn } from '../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../workspace/paths.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 import { digest } from '../../workspace/store/digest.ts';
 import type { RunFiles } from '../../workspace/store/run-files/layout.ts';

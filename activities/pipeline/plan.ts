@@ -39,7 +39,7 @@ async function commitPlan(
 export async function showPlan({ run }: Job, { pipelineId }: InPipeline): Promise<{ file: string }> {
   const folder = new PipelineFolder(run.layout, pipelineId);
   const own = folder.draft() ?? run.plans.inCheckout();
-  // A run that returns to its gate shows the plan again, but nobody may be watching then.
+  // Record only the first version shown in a run. When the run returns to its gate, nobody may be watching.
   const { runId } = run.spec;
   if (own && folder.shown.read()?.runId !== runId)
     folder.shown.write({ version: 1, runId, digest: digestOfDraft(own) });

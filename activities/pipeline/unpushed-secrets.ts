@@ -30,7 +30,7 @@ export async function findUnpushedSecret(
     ['diff-tree', '--stdin', '-r', '--root', '--no-commit-id', ...RAW_DIFF_OPTIONS],
     { input },
   );
-  // A file's earlier version may be unpushed too, so a secret that it had is not excused.
+  // Treat each file as new, because an earlier version with the same secret may be unpushed too.
   const changes = parseChanges(fields).map((change) => ({ ...change, before: { mode: '000000', blob: '' } }));
   const [{ change, secrets: [secret] = [] } = {}] = await changesWithSecrets(
     git,

@@ -145,7 +145,7 @@ async function failsWithBaseTests(job: Job, checked: CheckedCandidate): Promise<
     const isWorse = (result: CheckResult): boolean => failsAnew(now, result);
     // Other settings can change the result of any test.
     const known = inspection.changesCheckSettings ? undefined : { base, now };
-    const check = { kind, command, location, on: 'base_tests' as const, doubts: isWorse, known };
+    const check = { kind, command, location, on: 'base_tests' as const, isUnexpected: isWorse, known };
     const results: (CheckResult | null)[] = [];
     for (const tree of inspection.baselines) {
       if (results.some((result) => result && !isWorse(result))) break;
@@ -189,7 +189,7 @@ async function measureNewTests(
       command,
       location,
       on: 'base_with_new_tests',
-      doubts: () => false,
+      isUnexpected: () => false,
       // Tests that were committed before this candidate are new too, though it did not change them.
       known: { base: start === checked.base ? base : null, now },
     });

@@ -1,22 +1,24 @@
 // Runs a check on a tree that mixes a candidate with its base.
 import { parse } from 'node:path';
 import type { CheckResult } from '../../domain/verification/checks/check-result.ts';
-import type { Doubts } from '../../domain/verification/checks/flakiness.ts';
+import type { IsUnexpected } from '../../domain/verification/checks/flakiness.ts';
 import { unaffectedFiles, withLeftOutFiles } from '../../domain/verification/checks/test-selection.ts';
 import { isDocumentation } from '../../domain/verification/test-guard/layout.ts';
 import { changesBetween } from '../../workspace/git/changes.ts';
 import { splitFields } from '../../workspace/git/paths.ts';
 import { guardedKind } from '../../workspace/toolchains/index.ts';
 import type { CheckedCandidate } from '../checks/candidate.ts';
+import type { CheckRun } from '../checks/check-run.ts';
 import { resultOnBase } from '../checks/project-checks.ts';
+import { reuseOrRun } from '../checks/results/reuse.ts';
 import { revisionOf } from '../checks/revision.ts';
-import { type CheckRun, reuseOrRun, SetupFailed } from '../checks/run-check.ts';
+import { SetupFailed } from '../checks/run-once.ts';
 import type { Job } from '../context.ts';
 import { pinObject } from '../worktrees/pins.ts';
 
 interface MixedRun extends Pick<CheckRun, 'kind' | 'command' | 'location' | 'on'> {
   tree: string;
-  doubts?: Doubts;
+  isUnexpected?: IsUnexpected;
   /** The check's results on the base and on the candidate. Without them, every test runs. */
   known?: { base: CheckResult | null; now: CheckResult };
 }
@@ -25,7 +27,7 @@ interface MixedRun extends Pick<CheckRun, 'kind' | 'command' | 'location' | 'on'
 export async function runOnMixedTree(
   job: Job,
   checked: CheckedCandidate,
-  { tree, doubts, known, ...check }: MixedRun,
+  { tree, isUnexpected, known, ...check }: MixedRun,
 ): Promise<CheckResult | null> {
   const { input, base } = checked;
   const revision = await revisionOf(job.run, tree, input.base);
@@ -42,12 +44,12 @@ export async function runOnMixedTree(
       const completed = (partial: CheckResult): CheckResult | null => withLeftOutFiles(partial, known.now);
       const partial = await reuseOrRun(job, { ...check, revision, leftOut }, (result) => {
         const whole = completed(result);
-        return !!whole && (doubts?.(whole) ?? true);
+        return !!whole && (isUnexpected?.(whole) ?? true);
       });
       const whole = completed(partial);
       if (whole) return whole;
     }
-    return await reuseOrRun(job, { ...check, revision }, doubts);
+    return await reuseOrRun(job, { ...check, revision }, isUnexpected);
   } catch (error) {
     if (error instanceof SetupFailed) return null;
     throw error;

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { type AttemptInput, type AttemptKey, type SlotInput, workRef } from '../../domain/attempt/attempt.ts';
 import { UserError } from '../../domain/errors.ts';
-import { spentTipOf } from '../../domain/pipeline/pipeline.ts';
+import { pushedTipOf } from '../../domain/pipeline/pipeline.ts';
 import type { RunManifest } from '../../domain/remote/submission.ts';
 import { summarise } from '../../domain/reporting/status.ts';
 import type { RunSpec } from '../../domain/run/spec.ts';
@@ -39,7 +39,10 @@ export class HostedRun {
   readonly candidates: Candidates;
   /** The last revision of the state that this host published. */
   revision = 0;
-  /** How far the run had got by that revision. It changes whenever an agent or a pipeline's phase has ended. */
+  /**
+   * A summary of the run's progress at that revision. It changes whenever an agent or a pipeline's phase has
+   * ended.
+   */
   progress = '';
   private sendTimer: NodeJS.Timeout | undefined;
   /** Identifies the work in progress that was last pushed from each slot. */
@@ -94,9 +97,9 @@ export class HostedRun {
   /** The update that deletes the branch of a finished round of work on a pull request, if it has no unpushed commit. */
   async roundBranchRemoval(state: RunState): Promise<RefUpdate[]> {
     const { spec } = this.run;
-    const spent = spentTipOf(spec, state);
-    const isSpent = spent !== null && spent === (await this.clone.follow(spec.branch));
-    return isSpent ? [{ ref: `refs/heads/${spec.branch}`, from: spent, to: null }] : [];
+    const pushedTip = pushedTipOf(spec, state);
+    const isAllPushed = pushedTip !== null && pushedTip === (await this.clone.follow(spec.branch));
+    return isAllPushed ? [{ ref: `refs/heads/${spec.branch}`, from: pushedTip, to: null }] : [];
   }
 
   /** Fetches the run files that the other hosts have pushed. */

@@ -9,8 +9,9 @@ import { resolveCommit } from '../../workspace/git/refs.ts';
 import { maskStrings } from '../../workspace/secrets/mask.ts';
 import { blockingFault } from '../checks/faults/environment.ts';
 import type { ArtifactLocation } from '../checks/project-command.ts';
+import { storedOrRun } from '../checks/results/reuse.ts';
 import { type Revision, revisionOf } from '../checks/revision.ts';
-import { SetupFailed, setUp, storedOrRun } from '../checks/run-check.ts';
+import { SetupFailed, setUp } from '../checks/run-once.ts';
 import type { Job, RunContext } from '../context.ts';
 import { readBranch } from '../pipeline/branch.ts';
 

@@ -7,7 +7,7 @@ import type { CheckedCandidate } from '../checks/candidate.ts';
 import { resultOnBase } from '../checks/project-checks.ts';
 import { feedbackFile, writeFeedback } from '../checks/project-command.ts';
 import { revisionOf } from '../checks/revision.ts';
-import { SetupFailed } from '../checks/run-check.ts';
+import { SetupFailed } from '../checks/run-once.ts';
 import type { Job } from '../context.ts';
 import { readBranch } from '../pipeline/branch.ts';
 

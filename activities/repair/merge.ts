@@ -8,7 +8,7 @@ import type { RepairPlan } from '../../workspace/plan/repair-plan.ts';
 import { mask } from '../../workspace/secrets/mask.ts';
 import { onCommit } from '../checks/index.ts';
 import { compareProjectChecks } from '../checks/project-checks.ts';
-import { SetupFailed } from '../checks/run-check.ts';
+import { SetupFailed } from '../checks/run-once.ts';
 import type { Job, RunContext } from '../context.ts';
 import type { RequestOf, ResultOf } from '../contract.ts';
 import { readBranch } from '../pipeline/branch.ts';

@@ -8,7 +8,7 @@ import { isUnknown, NO_USAGE } from '../../domain/run/spending/usage.ts';
 import type { RunState } from '../../domain/run/state.ts';
 import { JsonFile } from '../../workspace/files.ts';
 import type { LandedCommit } from '../../workspace/git/commits/landings.ts';
-import { namesIn } from '../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../workspace/paths.ts';
 import type { RunFiles } from '../../workspace/store/run-files/layout.ts';
 import { type AgentUsage, agentUsageIn, TRANSCRIPT } from '../agents/transcripts/files.ts';
 import { entriesOf, kindOf, type TaskEntry } from './ledger-entries.ts';

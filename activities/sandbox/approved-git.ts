@@ -9,7 +9,7 @@ import { replaceFile } from '../../workspace/files.ts';
 import { type ConfigEntry, formatConfig, readConfig } from '../../workspace/git/config.ts';
 import type { Git } from '../../workspace/git/git.ts';
 import { configuredHooks, hooksIn, hooksPathIn } from '../../workspace/git/hooks.ts';
-import { namesIn } from '../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../workspace/paths.ts';
 import { childEnvironment } from '../../workspace/process/environment.ts';
 import type { CommandLine } from '../../workspace/process/step.ts';
 import { confine } from './confine.ts';

@@ -1,14 +1,14 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
+import { isWithin } from '../../domain/paths.ts';
 import { readIfPresent } from '../../workspace/files.ts';
 import { ignoredHooksFolder } from '../../workspace/git/checkout/ignored-hooks.ts';
 import { decryptedFolder } from '../../workspace/git/filters/worktree-filters.ts';
 import { privateGitDir } from '../../workspace/git/worktree/private-repository.ts';
-import { namesIn } from '../../workspace/plan/files/locate.ts';
-import { isWithin, realPath } from '../../workspace/sandbox/redirect/paths.ts';
+import { foldersUp, namesIn, realPath } from '../../workspace/paths.ts';
 import type { SandboxRule } from '../../workspace/sandbox/tools.ts';
-import { foldersUp, SETTINGS_FILE } from '../../workspace/store/checkout.ts';
+import { SETTINGS_FILE } from '../../workspace/store/checkout.ts';
 
 function ignoredHooksRules(repository: string, work: string, writes: boolean): SandboxRule[] {
   const hooks = ignoredHooksFolder(repository);

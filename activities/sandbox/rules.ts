@@ -2,13 +2,14 @@
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import type { SandboxPolicy } from '../../domain/agent/conversation/spec.ts';
+import { isWithin } from '../../domain/paths.ts';
 import type { ProviderSpec } from '../../domain/run/spec.ts';
 import { packageFile } from '../../workspace/files.ts';
+import { realPath } from '../../workspace/paths.ts';
 import { prepareCaches } from '../../workspace/sandbox/caches.ts';
 import { ignoredFileRules } from '../../workspace/sandbox/ignored-in-checkout.ts';
 import { grantedLoginRules, hiddenLogins, type LoginKind } from '../../workspace/sandbox/logins.ts';
 import { pipEnvironmentOf } from '../../workspace/sandbox/python-environment.ts';
-import { isWithin, realPath } from '../../workspace/sandbox/redirect/paths.ts';
 import { stateFolderRules } from '../../workspace/sandbox/state-folder.ts';
 import { tokenFiles, writeCopy } from '../../workspace/sandbox/token-files.ts';
 import type { SandboxRule } from '../../workspace/sandbox/tools.ts';

@@ -1,14 +1,14 @@
 // To save an install, agents link `node_modules` or `.venv` to the user's checkout. Such a link is not work. If it
 // stayed, set-up would take it for an install, and the next install would write through it into the user's copy.
+
 import { readdirSync, readlinkSync, unlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { isWithin } from '../../domain/paths.ts';
 import { type Change, SYMLINK } from '../../workspace/git/changes.ts';
 import { ignoredAmong } from '../../workspace/git/excludes.ts';
 import { diskPath } from '../../workspace/git/paths.ts';
 import { statsOf } from '../../workspace/git/special-files/links.ts';
 import type { SlotContext } from '../context.ts';
-
-const isInside = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder}/`);
 
 /**
  * Deletes the builder's links that lead out of the worktree from a path that git ignores, as a file or as a folder.
@@ -24,7 +24,7 @@ export async function removeOutsideLinks(
   const outsideTarget = (path: string): string | null => {
     if (!statsOf(dir, path)?.isSymbolicLink()) return null;
     const target = resolve(dir, dirname(path), readlinkSync(diskPath(dir, path)));
-    return isInside(dir, target) ? null : target;
+    return isWithin(dir, target) ? null : target;
   };
   const ours = new Set([...copied, ...installed, ...built]);
   const ignoredLinks = ignored.filter(
@@ -40,7 +40,7 @@ export async function removeOutsideLinks(
     )
     .filter((path) => {
       const target = outsideTarget(path) ?? '';
-      return !ours.has(path) && isInside(run.checkout.root, target) && target.includes('/node_modules');
+      return !ours.has(path) && isWithin(run.checkout.root, target) && target.includes('/node_modules');
     });
 
   // A pattern such as `venv/` matches only a folder, so git has staged a link with that name.

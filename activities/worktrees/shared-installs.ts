@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { copyTree } from '../../workspace/copy-tree.ts';
 import { JsonFile, makeFolder } from '../../workspace/files.ts';
 import { isBehindLink } from '../../workspace/git/special-files/links.ts';
-import { namesIn } from '../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../workspace/paths.ts';
 import type { Checkout } from '../../workspace/store/checkout.ts';
 
 /** How many installs are kept, among those that are shared and among those that wait for their code to land. */

@@ -1,4 +1,4 @@
-import { answerFile } from '../../activities/agents/prompts/render.ts';
+import { answerFile } from '../../activities/agents/prompts/attempt-files.ts';
 import { feedbackFile } from '../../activities/checks/project-command.ts';
 import type { AttemptKey } from '../../domain/attempt/attempt.ts';
 import { closingWords } from '../../domain/attempt/builder-report.ts';

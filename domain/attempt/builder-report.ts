@@ -25,7 +25,10 @@ export function readReport(answer: string): BuilderReport {
   return reportSchema.safeParse(closingJson(answer)).data ?? {};
 }
 
-/** An answer without its closing report. If it has nothing else, what the report says in words. */
+/**
+ * Returns an answer without its closing JSON report. If the answer is only that report, returns the report's
+ * text.
+ */
 export function closingWords(answer: string): string {
   const closing = findClosingJson(answer);
   if (!closing) return answer.trim();
@@ -39,7 +42,10 @@ export function closingWords(answer: string): string {
 
 const LONGEST_REPLY = 1500;
 
-/** Why the builder makes no change for a reviewer's comment: what it gives as `declined`, or its last words if it changed nothing. */
+/**
+ * Why the builder made no change for a reviewer's comment: the `declined` field of its report, or the end of
+ * its answer if it changed nothing.
+ */
 export function reasonToDecline(answer: string, changed: boolean): string | undefined {
   const stated = z.object({ declined: z.string() }).safeParse(closingJson(answer)).data?.declined.trim();
   const gaveUp = readReport(answer).requestedStatus === 'in_progress';

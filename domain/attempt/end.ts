@@ -20,7 +20,7 @@ import {
 
 const FLAKY_TASKS_KEPT = 50;
 const CONFLICT_FILES_KEPT = 20;
-/** After this many lost hosts, the task itself may be what brings them down. */
+/** After more lost hosts than this, the task itself may be what crashes them. */
 const LOST_HOSTS_TOLERATED = 2;
 
 const isInterruption = (outcome: AttemptOutcome): outcome is Interruption =>
@@ -107,7 +107,10 @@ function hostLost(state: RunState, record: TaskRecord, key: AttemptKey): RunStat
   return refused(counted, spent, { key, class: 'failed', failure: cause, tree: null });
 }
 
-/** The attempt goes on with its other candidates. If none is left, it starts again with them all. */
+/**
+ * Removes an interrupted candidate, and lets the attempt's other candidates continue. If none is left, the
+ * attempt restarts with all of them.
+ */
 function candidateInterrupted(
   before: RunState,
   active: ActiveAgent,
@@ -130,7 +133,10 @@ export function withFinishedWork(state: RunState, taskId: string, recheck: Reche
   return record && !record.candidates ? withRecord(state, { ...record, recheck }) : state;
 }
 
-/** A person's work that does not land goes back to that person, and not to a builder. */
+/**
+ * Sets a task aside again when a person's work on it does not land, so that no builder continues from that
+ * work.
+ */
 function backToPerson(record: TaskRecord): TaskRecord {
   return record.takenOver ? { ...record, setAside: 'blocked' } : record;
 }

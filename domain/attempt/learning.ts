@@ -19,10 +19,10 @@ export interface Repair {
 }
 
 const MAX_COMPANION_FILES = 3;
-/** Two lessons that share this part of their words say the same. */
+/** Two lessons are duplicates if they share at least this fraction of their words. */
 const SAME_WORDS = 0.8;
-/** A mistake in the builder's own new code, which the next builder will not meet. */
-const SLIP =
+/** Matches a mistake in the builder's own new code. A later task would learn nothing from it. */
+const OWN_CODE_MISTAKE =
   /\b(?:typos?|misspel\w+|mistyped|(?:missing|unclosed|unmatched|stray|extra) (?:closing )?(?:brace|bracket|parenthes[ie]s|paren|semicolon|comma|quote)s?)\b/i;
 const EMPTY_WORDS = termsOf(
   `fix fixed fixing repair repaired correct corrected change changed update updated make made pass passed passing
@@ -41,15 +41,15 @@ function reportedLesson({
     problem !== '' &&
     saysSomething(`${problem} ${cause}`) &&
     saysSomething(fix) &&
-    !SLIP.test(`${problem} ${cause}`);
+    !OWN_CODE_MISTAKE.test(`${problem} ${cause}`);
   return isUseful ? { problem, cause, fix } : null;
 }
 
 /**
- * The one lesson that the files alone can show: the work was right, but other files of the project had to
- * change with it, and the failure did not name them.
+ * Derives a lesson from the changed files alone: the repair kept the failed work, and also changed other
+ * files that the failure did not name.
  */
-function companionLesson({ feedback, changedBefore, changes }: Repair): Lesson | null {
+function missedFilesLesson({ feedback, changedBefore, changes }: Repair): Lesson | null {
   const isCompanion = ({ path, kind }: Repair['changes'][number]): boolean =>
     kind === 'modified' &&
     !changedBefore.includes(path) &&
@@ -73,9 +73,9 @@ function saysTheSame(one: Lesson, other: Lesson): boolean {
   return shared >= SAME_WORDS * Math.max(ours.size, theirs.size);
 }
 
-/** What a repair teaches that is not `known` already, or null. */
+/** The lesson from a repair, or null if there is none or it is among the `known` lessons. */
 export function lessonOf(repair: Repair, known: readonly Lesson[]): Lesson | null {
   if (repair.changes.length === 0) return null;
-  const lesson = (repair.reported && reportedLesson(repair.reported)) || companionLesson(repair);
+  const lesson = (repair.reported && reportedLesson(repair.reported)) || missedFilesLesson(repair);
   return lesson && !known.some((other) => saysTheSame(lesson, other)) ? lesson : null;
 }

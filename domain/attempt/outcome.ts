@@ -10,7 +10,10 @@ import { type Failure, failure } from './failure.ts';
 
 export type ProviderRefusal = Busy | Unusable;
 
-/** An agent of any role can end like this. It is not the task's fault, and uses no attempt. `lost`: its host was lost. */
+/**
+ * An end that is not the task's fault, and uses no attempt. It applies to agents of any role. `lost`: the
+ * agent's host was lost.
+ */
 export type Interruption = { kind: 'stopped' } | { kind: 'lost' } | { kind: 'over_budget' } | ProviderRefusal;
 
 /** What is known about a refused attempt's progress. */
@@ -70,7 +73,7 @@ export type RestoredWork =
       found: boolean;
       /** The work conflicts with the origin, and its files have conflict markers. */
       conflicted: boolean;
-      /** The task's own check has come to pass without any work, so the candidate is empty. */
+      /** The task's own check now passes without any work, so the candidate is empty. */
       passesOnBase?: boolean;
     }
   | { failure: Failure };
@@ -148,7 +151,10 @@ export function afterRestore(
   return verifiable ? candidate : undefined;
 }
 
-/** Undefined if a builder should continue from the refused work. */
+/**
+ * The attempt's outcome after its existing work was verified again. Undefined if a builder should continue
+ * from the refused work.
+ */
 export function outcomeOfRecheck(
   input: Pick<AttemptInput, 'recheck'>,
   { tree }: Candidate,
@@ -164,7 +170,10 @@ function outcomeOfVerdict(verdict: Exclude<FinalVerdict, Refused>, recheck: Rech
   return judged ? verdict : { ...verdict, recheck };
 }
 
-/** An error in one of the attempt's steps that retries did not fix. It counts against the task. */
+/**
+ * The outcome for an error in one of the attempt's steps that retries did not fix. It counts against the
+ * task.
+ */
 export function outcomeOfError(message: string): AttemptOutcome {
   // Paths and ids differ from task to task, and the circuit breaker compares signatures across tasks.
   const signature = `error: ${message.replace(/\S*[/\d]\S*/g, '#')}`;

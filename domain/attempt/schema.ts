@@ -115,22 +115,25 @@ export const recoverySchema = z.object({
 export const taskRecordSchema = z.object({
   taskId: text,
   fingerprint: text,
-  /** As it was at the latest attempt. */
+  /** The task's title at its latest attempt. */
   title: text.optional(),
   /** All attempts used so far. */
   attempts: count,
-  /** These no longer count against the limit. */
+  /** The attempts used before the task was last requeued. They no longer count against the limit. */
   attemptsBeforeRequeue: count,
   /** Attempts since the last requeue that only conflicted with other tasks. They do not count either. */
   conflicts: count,
   conflictFiles: z.array(text),
-  /** Team workers lost while on this task, since it last used an attempt. */
+  /** How many team workers were lost during this task, since it last used an attempt. */
   hostsLost: count,
   /** The attempts whose work the next attempt can start from, including interrupted ones. */
   earlier: z.array(attemptKeySchema),
-  /** The slot of the latest start. */
+  /** The slot in which the latest attempt started. */
   slot: count.optional(),
-  /** For an attempt with several candidates, until one is chosen: each one's own values of these fields. */
+  /**
+   * While an attempt has several candidates and none is chosen: each candidate's `earlier`, `slot` and
+   * `recheck`.
+   */
   candidates: z
     .array(z.object({ earlier: z.array(attemptKeySchema), slot: count, recheck: recheckSchema.nullable() }))
     .optional(),
@@ -141,7 +144,7 @@ export const taskRecordSchema = z.object({
   question: text.nullable(),
   hint: text.nullable(),
   splittable: flag,
-  /** Applies to the next attempt, and takes precedence over the remedy. */
+  /** Set if the next attempt must verify existing work first. It takes precedence over the remedy. */
   recheck: recheckSchema.nullable(),
   recovery: recoverySchema,
   /** The task had been done, and a person has asked for it to be built again. */

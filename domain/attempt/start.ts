@@ -78,7 +78,7 @@ export function attemptStarted(
 /** A task with a new title or new subtasks is different work under the same id, so it gets a new record. */
 export function recordFor(state: RunState, task: TaskRef): TaskRecord {
   const known = recordOf(state, task.id);
-  // A record that a command has made does not have the task's fingerprint yet.
+  // A record that was created by a command, such as `requeue`, has no fingerprint yet.
   if (known?.fingerprint === '') return known;
   if (known && known.fingerprint.split('.')[0] === task.fingerprint.split('.')[0]) return known;
   const recheck = known?.recheck?.why === 'submitted' ? known.recheck : null;
@@ -123,8 +123,8 @@ function promptContextOf({
 }
 
 /**
- * An interrupted attempt starts again under the same number. Keep its first start, which may hold the only
- * work, and its last, which holds the most.
+ * Adds an attempt to `earlier`. An interrupted attempt restarts under the same number. Of those starts, keep
+ * the first, which may hold the only work, and the last, which holds the most.
  */
 function withStart(earlier: readonly AttemptKey[], key: AttemptKey): AttemptKey[] {
   const kept = earlier.filter(

@@ -18,10 +18,10 @@ export interface ItemObservation {
   number: number;
   /** The issue is open, and has the label. */
   wanted: boolean;
-  /** Its pipeline or, while its pull request is followed, the round in progress. */
+  /** The issue's pipeline or, while its pull request is followed, the round in progress. */
   run: RunProgress | null;
   follow: FollowState | null;
-  /** A person whom ralph believes has commented since `lastComment`. */
+  /** A trusted person has commented since `lastComment`. */
   answered: boolean;
 }
 
@@ -36,11 +36,11 @@ export type BacklogStep =
   /** Starts the issue's pipeline, or continues it with any new comments. */
   | { kind: 'work'; number: number }
   | { kind: 'follow'; number: number }
-  /** Stops its pipeline, which keeps the work. The item then has this stage. */
+  /** Stops the issue's pipeline and keeps its work. The issue moves to `stage`. */
   | { kind: 'halt'; number: number; stage: 'stopped' | 'queued' | 'needs_person' }
   | { kind: 'unfollow'; number: number };
 
-/** What `ralph backlog stop` does. The CI of a merge that ralph has made is still watched. */
+/** The steps of `ralph backlog stop`. ralph keeps watching the CI of a merge that it has made. */
 export function stoppingSteps({ items }: BacklogState): BacklogStep[] {
   return items.flatMap(({ number, stage }): BacklogStep[] => {
     if (stage === 'following') return [{ kind: 'unfollow', number }];
@@ -75,9 +75,9 @@ export function nextBacklogSteps(
   const count = (test: (item: BacklogItem) => boolean): number => state.items.filter(test).length;
   let slots = rules.maxIssues - count(({ stage }) => stage === 'working');
   let pulls = rules.maxPulls - count(needsPullSlot);
-  // Work that has been started goes before any new issue.
+  // Continue the issues that were already started before taking a new one.
   for (const { item, one } of observed)
-    if (slots > 0 && isRevived(item, one) && (needsPullSlot(item) || pulls > 0)) {
+    if (slots > 0 && shouldContinue(item, one) && (needsPullSlot(item) || pulls > 0)) {
       steps.push({ kind: 'work', number: item.number });
       slots--;
       pulls -= Number(!needsPullSlot(item));
@@ -87,7 +87,7 @@ export function nextBacklogSteps(
   return { state, steps: [...steps, ...taken.map(({ number }) => ({ kind: 'work' as const, number }))] };
 }
 
-/** It has an open pull request, or is about to open one. */
+/** Whether the issue has an open pull request, or is about to open one. */
 function needsPullSlot({ stage, pull }: BacklogItem): boolean {
   return (
     stage === 'working' ||
@@ -97,12 +97,15 @@ function needsPullSlot({ stage, pull }: BacklogItem): boolean {
   );
 }
 
-function isRevived({ stage, pull }: BacklogItem, { wanted, answered, follow }: ItemObservation): boolean {
+function shouldContinue(
+  { stage, pull }: BacklogItem,
+  { wanted, answered, follow }: ItemObservation,
+): boolean {
   if (!wanted || stage === 'working' || stage === 'following' || stage === 'merged') return false;
   return stage === 'stopped' ? !(pull && follow) : stage === 'queued' || answered;
 }
 
-/** Takes in what the item's pipeline or pull request has done. */
+/** Updates an issue from the latest state of its pipeline or pull request. */
 function updated(
   item: BacklogItem,
   { run, follow, wanted }: ItemObservation,
@@ -135,7 +138,7 @@ function updated(
   )
     return { ...item, stage: 'working', usage, pull, summary, questions: [], holdsBacklog: false };
   if (state !== 'budget') return stopped('needs_person');
-  // If the issue's own budget is not spent, the day's was.
+  // If the issue's own budget is not spent, the daily budget stopped the run.
   if (!isSpent(budgetLeftFor(run, rules.budget))) return stopped('queued');
   return item.stage === 'working' ? { ...stopped('needs_person'), summary: OVER_BUDGET } : item;
 }

@@ -5,7 +5,7 @@ import { count, flag, text } from '../schema.ts';
 
 export const backlogRulesSchema = followRulesSchema.extend({
   label: text,
-  /** How many issues may have a pipeline at work, and how many may have a pipeline or an open pull request. */
+  /** The limits on issues with a running pipeline, and on issues with a pipeline or an open pull request. */
   maxIssues: count,
   maxPulls: count,
   dailyCostUsd: count.nullable(),
@@ -16,22 +16,22 @@ const issueSchema = z.object({ number: count, title: text, url: text });
 /** An issue that the backlog has taken. */
 const itemSchema = issueSchema.extend({
   /**
-   * `queued`: its pipeline waits to continue. `needs_person` and `ended`: an answer on the issue revives it. After
-   * `ended`, when its pull request was closed or reverted, that starts the work again.
+   * `queued`: the pipeline waits for its turn to continue. `needs_person`: an answer on the issue continues
+   * the work. `ended`: the pull request was closed or reverted, and an answer starts the work again.
    */
   stage: z.enum(['working', 'queued', 'needs_person', 'following', 'merged', 'ended', 'stopped']),
   branch: text,
   pull: z.object({ number: count, url: text }).nullable(),
-  /** What it is doing, or why it has stopped. */
+  /** What ralph is doing for the issue, or why it has stopped. */
   summary: text,
   questions: z.array(text),
-  /** What stopped it would stop every other issue too. */
+  /** The cause that stopped this issue would stop every other issue too, so no new issue is taken. */
   holdsBacklog: flag,
-  /** Of its pipeline and its pull request together. */
+  /** The usage of the issue's pipeline and pull request together. */
   usage: usageSchema,
-  /** Only a comment with a higher id revives it. */
+  /** The id of the last comment seen. Only a comment with a higher id continues the work. */
   lastComment: count,
-  /** What its agents have been told of the issue. */
+  /** The version of the issue that its agents were given. */
   issueRead: issueReadSchema.nullable(),
   pullNeedsPerson: flag,
   /** The issue has been seen closed since its pull request was merged. */
@@ -42,7 +42,10 @@ const itemSchema = issueSchema.extend({
 
 /** An issue that has the label and has not been taken. */
 const waitingSchema = issueSchema.extend({
-  /** `stuck`: a blocker of it will never be merged. `unvetted`: no person with write permission wrote or labelled it. `edited`: it has changed since one did. */
+  /**
+   * `stuck`: an issue that blocks this one will never be merged. `unvetted`: no person with write permission
+   * wrote or labelled it. `edited`: it has changed since such a person did.
+   */
   hold: z.enum(['blocked', 'stuck', 'unvetted', 'edited']).nullable(),
   blockers: z.array(text),
 });
@@ -50,10 +53,10 @@ const waitingSchema = issueSchema.extend({
 export const backlogStateSchema = z.object({
   stopped: flag,
   items: z.array(itemSchema),
-  /** The first of the issues that wait, in the order in which they will be taken. */
+  /** The next issues to be taken, in order. */
   waiting: z.array(waitingSchema),
   waitingCount: count,
-  /** The worker's local date, and what has been spent on it. */
+  /** The worker's local date, and the spending on that day. */
   day: z.object({ date: text, spentUsd: count }),
   trouble: troubleSchema,
 });

@@ -13,8 +13,8 @@ export type WaitingIssue = BacklogState['waiting'][number];
 const FINISHED_KEPT = 50;
 
 /**
- * The state to start with. A backlog that is started again keeps its issues and the day's spending. It tries again
- * whatever was stopped by something other than a question, since the user may have fixed the cause.
+ * A backlog's initial state. A restarted backlog keeps its issues and the day's spending. It retries the
+ * issues that stopped for any reason but a question, since the user may have fixed the cause.
  */
 export function firstBacklogState(last: BacklogState | null): BacklogState {
   const retried = (item: BacklogItem): BacklogItem =>

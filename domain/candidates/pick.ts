@@ -8,7 +8,7 @@ export interface PickInput extends VerificationInput {
 }
 
 export interface PickResult {
-  /** Null if the reviewer named none of them. */
+  /** The number of the chosen candidate. Null if the reviewer named none. */
   number: number | null;
   usage: Usage;
 }

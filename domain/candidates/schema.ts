@@ -3,11 +3,14 @@ import { failureSchema } from '../attempt/schema.ts';
 import { usageSchema } from '../run/spending/usage-schema.ts';
 import { count, flag, text } from '../schema.ts';
 
-/** How far one of an attempt's several candidates has got. */
-export const standingSchema = z.discriminatedUnion('is', [
-  /** `waiting`: it has no worktree yet, as on a team with no free slot. */
+/** The progress of one candidate in an attempt that has several. */
+const standingSchema = z.discriminatedUnion('is', [
+  /** `waiting`: the candidate has no worktree yet, for example because a team has no free slot. */
   z.object({ is: z.enum(['waiting', 'building', 'chosen', 'not_chosen']) }),
-  /** `tasks` is how many of the attempt's tasks it may land. `doubts` counts the reasons for a review. */
+  /**
+   * `tasks` is how many of the attempt's tasks the candidate may land. `doubts` counts the reasons for a
+   * review.
+   */
   z.object({ is: z.literal('passed'), tasks: count, doubts: count }),
   z.object({ is: z.literal('failed'), failure: failureSchema }),
 ]);
@@ -17,7 +20,7 @@ export const contenderSchema = z.object({
   number: count,
   of: count,
   standing: standingSchema,
-  /** What its agents have used, as of its last change of standing. */
+  /** What the candidate's agents had used when `standing` last changed. */
   usage: usageSchema.optional(),
   /** Set once its builder has ended. */
   work: z.object({ commit: text, tree: text, changed: flag }).optional(),

@@ -1,4 +1,4 @@
-// Decides which of an attempt's candidates stands for the attempt. A candidate that is interrupted drops out.
+// Decides which of an attempt's candidates is chosen. An interrupted candidate drops out.
 import type { z } from 'zod';
 import type { AttemptKey, Recheck } from '../attempt/attempt.ts';
 import type { Failure } from '../attempt/failure.ts';
@@ -9,18 +9,18 @@ import { addUsage, NO_USAGE } from '../run/spending/usage.ts';
 import { type ActiveAgent, type RunState, recordOf, withCancelRequested, withRecord } from '../run/state.ts';
 import type { contenderSchema } from './schema.ts';
 
-/** An active agent's part in an attempt with several candidates. */
+/** The state of one candidate in an attempt that has several. Each candidate is an active agent. */
 export type Contender = z.infer<typeof contenderSchema>;
 export type ContendingAgent = ActiveAgent & { candidate: Contender };
 
-/** How a candidate ends if another one stands for its attempt. */
+/** The outcome of a candidate when another candidate was chosen. */
 export type NotChosen =
   | { kind: 'not_chosen'; why: 'duplicate' | 'not_picked' }
   | { kind: 'not_chosen'; why: 'failed'; failure: Failure };
 
 /**
- * Best first: the failures of work that got furthest, then what an agent says it needs. Any other failure, such as
- * that of a builder that changed nothing, is last.
+ * Ranks failed candidates, best first: those that got furthest in verification, then those whose agent said
+ * what it needs. Any other failure, such as that of a builder that changed nothing, ranks last.
  */
 const FAILURE_ORDER: Failure['code'][] = [
   'environment',
@@ -70,7 +70,7 @@ export function isDuplicate(state: RunState, { taskId, sequence }: AttemptKey, t
   );
 }
 
-/** Lower is better, and an earlier number decides before a later one. */
+/** A candidate's sort key. The numbers are compared in order, and lower is better. */
 function rankOf({ standing, work }: Contender): number[] {
   if (standing.is === 'passed') return [-standing.tasks, Number(!work?.changed), standing.doubts];
   if (standing.is !== 'failed') return [];
@@ -90,8 +90,9 @@ function bestFirst(agents: readonly ContendingAgent[]): ContendingAgent[] {
 }
 
 /**
- * The candidates to choose from, best first: those that passed their checks, or else the best failure. Empty while
- * any may still pass. Once one has passed, none is awaited that lacks a slot, because the others may hold every slot.
+ * The candidates to choose from, best first: those that passed their checks, or else the best failure. Empty
+ * while any candidate may still pass. Once one has passed, candidates without a slot are not awaited, because
+ * the others may hold every slot.
  */
 export function finalists(state: RunState, taskId: string): ContendingAgent[] {
   const all = contenders(state, taskId);
@@ -110,8 +111,8 @@ export function withWaitingCancelled(state: RunState, taskId: string): RunState 
 }
 
 /**
- * What the candidate's attempt may still spend, on the pick and on verifying the chosen one: what all its
- * candidates have left of their shares. `except` leaves out one candidate's usage.
+ * The budget that is left for picking and verifying a candidate: the unspent shares of all the attempt's
+ * candidates. `except` leaves out one candidate's usage.
  */
 export function allowanceLeft(
   state: RunState,
@@ -130,7 +131,10 @@ export function allowanceLeft(
   return budgetAfter({ ...allowance, costUsd, tokens }, used);
 }
 
-/** From here on, the attempt is the chosen candidate's, and the task's next attempt continues from its work. */
+/**
+ * Records the choice. The attempt's outcome is then the chosen candidate's, and the task's next attempt
+ * continues from its work.
+ */
 export function candidateChosen(before: RunState, chosen: ContendingAgent): RunState {
   const { key, candidate } = chosen;
   const allowance = allowanceLeft(before, chosen, key);
@@ -161,7 +165,9 @@ export function withRunnerUp(record: TaskRecord, { code }: Failure): TaskRecord 
   return { ...record, ...next, runnersUp, recheck: BUILD_FINISHED };
 }
 
-/** Notes whether a candidate's work is finished, in case its attempt has to start again before one is chosen. */
+/**
+ * Records whether a candidate's work is finished, in case its attempt has to restart before one is chosen.
+ */
 export function withCandidateRecheck(
   state: RunState,
   { key, candidate }: Pick<ActiveAgent, 'key' | 'candidate'>,

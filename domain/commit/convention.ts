@@ -75,7 +75,10 @@ export function ticketTemplates(branch: string): string[] {
   return forms.map((form) => form.replace('@', ticket));
 }
 
-/** Applies what a `commit-msg` hook has said about a subject that it refused. The patterns are commitlint's messages. */
+/**
+ * Updates the convention from the output of a `commit-msg` hook that refused a subject. The patterns are
+ * commitlint's messages.
+ */
 export function learnFromRefusal(convention: CommitConvention, output: string): CommitConvention {
   const types = wordsIn(/type must be one of \[(.*?)\]/.exec(output)?.[1]);
   const [scope] = wordsIn(/scope must be one of \[(.*?)\]/.exec(output)?.[1]);

@@ -11,7 +11,7 @@ export interface CommitTopic {
   /** The subject in a project without a convention. */
   plain: string;
   type: string;
-  /** The user wrote the title, so it may close an issue. What an agent wrote never does. */
+  /** The user wrote the title, so it may keep a keyword that closes an issue. An agent's title never does. */
   isUsers?: boolean;
 }
 

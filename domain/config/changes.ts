@@ -1,4 +1,5 @@
 // Compares the settings that a run started with to those that are in force now.
+import { isRecord } from '../collections.ts';
 import { oneLine } from '../text.ts';
 
 /** Each setting's value as JSON, by its dotted name. */
@@ -8,8 +9,7 @@ export function flatten(table: object, prefix = ''): FlatSettings {
   return Object.fromEntries(
     Object.entries(table).flatMap(([name, value]) => {
       if (value === undefined) return [];
-      const isTable = typeof value === 'object' && value !== null && !Array.isArray(value);
-      return isTable
+      return isRecord(value)
         ? Object.entries(flatten(value, `${prefix}${name}.`))
         : [[prefix + name, JSON.stringify(value)]];
     }),

@@ -1,20 +1,15 @@
+// The schema of the settings files. docs/settings.md and docs/settings.schema.json are generated from it.
 import * as z from 'zod';
 import { PROVIDER_NAMES } from '../agent/provider.ts';
 import { STRATEGIES, TIERS } from '../attempt/memory.ts';
 import { MOST_CANDIDATES } from '../candidates/start.ts';
 import { HOOKS } from '../run/hooks.ts';
 import { MOST_AGENTS } from '../run/state.ts';
+import { DURATION, durationMs } from './duration.ts';
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
 const A_DURATION = 'must be a duration with a unit, such as "90s", "30m" or "2h"';
 
-export function durationMs(text: string): number {
-  const [, amount, unit = ''] = DURATION.exec(text) ?? [];
-  return Number(amount) * (UNIT_MS[unit] ?? Number.NaN);
-}
-
-const text = z.string('must be a string');
+export const text = z.string('must be a string');
 const duration = z
   .string(A_DURATION)
   .regex(DURATION, A_DURATION)
@@ -27,7 +22,7 @@ const agents = z.int(SOME_AGENTS).min(1, SOME_AGENTS).max(MOST_AGENTS, SOME_AGEN
 const SOME_CANDIDATES = `must be a whole number from 1 to ${MOST_CANDIDATES}`;
 
 const AN_AMOUNT = 'must be a number above zero';
-const amount = z.int(AN_AMOUNT).positive(AN_AMOUNT);
+export const amount = z.int(AN_AMOUNT).positive(AN_AMOUNT);
 const flag = z.boolean('must be true or false');
 const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 const providerName = z.enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`);

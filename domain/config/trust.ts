@@ -69,7 +69,7 @@ const outsidePath = when(({ value, leavesCheckout }) => leavesCheckout(String(va
 /** A project's list replaces the user's list, so it can drop a restriction. */
 const dropsEntry = ({ value, own }: Comparison): boolean =>
   listOf(own).some((entry) => !listOf(value).includes(entry));
-/** For a value that may only spell out what the provider does by default. */
+/** A rule for a setting that needs consent unless its value is the provider's default. */
 const unlessUsual = (isUsual: (name: string, value: string) => boolean): Rule =>
   when(({ value, own, name }) => own !== undefined || !isUsual(name, String(value)));
 

@@ -2,7 +2,7 @@ import type { CiCheck } from '../forge/forge.ts';
 import { listed, oneLine } from '../text.ts';
 import type { FollowState } from './state.ts';
 
-/** What a commit's checks add up to. */
+/** The combined result of a commit's CI checks. */
 export interface Ci {
   /** `none`: no check has reported, or all were skipped. That is never a pass. */
   result: 'none' | 'pending' | 'needs_person' | 'failed' | 'passed';

@@ -9,13 +9,13 @@ const LONGEST_COMMENT = 20_000;
 const DIFF_LINES = 30;
 const EARLIER_COMMENTS = 10;
 
-/** `believed` are the comments of people whom ralph believes, and ralph's own. */
-export function openComments(believed: readonly Comment[], answered: readonly string[]): Comment[] {
+/** The comments that still need an answer. `trusted` are the comments of trusted people, and ralph's own. */
+export function openComments(trusted: readonly Comment[], answered: readonly string[]): Comment[] {
   const closed = new Set([
     ...answered,
-    ...believed.flatMap(({ body }) => (markerOf(body)?.kind === 'reply' ? (markerOf(body)?.keys ?? []) : [])),
+    ...trusted.flatMap(({ body }) => (markerOf(body)?.kind === 'reply' ? (markerOf(body)?.keys ?? []) : [])),
   ]);
-  return believed.filter(
+  return trusted.filter(
     ({ key, body, verdict }) =>
       !closed.has(key) &&
       !markerOf(body) &&
@@ -25,12 +25,12 @@ export function openComments(believed: readonly Comment[], answered: readonly st
   );
 }
 
-export const lastApproval = (believed: readonly Comment[]): string | null =>
-  believed.findLast(({ verdict }) => verdict === 'approved')?.key ?? null;
+export const lastApproval = (trusted: readonly Comment[]): string | null =>
+  trusted.findLast(({ verdict }) => verdict === 'approved')?.key ?? null;
 
 /** Whether a reviewer's latest verdict still asks for changes. */
-export function changesRequested(believed: readonly Comment[]): boolean {
-  const verdicts = believed.filter(({ verdict }) => verdict && verdict !== 'commented');
+export function changesRequested(trusted: readonly Comment[]): boolean {
+  const verdicts = trusted.filter(({ verdict }) => verdict && verdict !== 'commented');
   return [...new Map(verdicts.map(({ author, verdict }) => [author?.login, verdict])).values()].includes(
     'changes_requested',
   );
@@ -60,11 +60,11 @@ function quoted({ author, body }: Comment): string {
 /** The task has the earlier comments too, because a comment may be the answer to a question. */
 export function commentTask(
   { taskId, comments, last }: CommentGroup,
-  believed: readonly Comment[],
+  trusted: readonly Comment[],
 ): Repair['tasks'][number] {
   const { place, author } = last;
-  const earlier = believed
-    .slice(0, believed.indexOf(comments[0] ?? last))
+  const earlier = trusted
+    .slice(0, trusted.indexOf(comments[0] ?? last))
     .filter((other) => other.place?.thread === place?.thread && visibleText(other.body).trim() !== '')
     .slice(-EARLIER_COMMENTS);
   const where = place ? ` on ${oneLine(place.path, 200)}${place.line ? `:${place.line}` : ''}` : '';

@@ -1,4 +1,5 @@
-// The token is usually a maintainer's own, so ralph tells its comments by a marker at their start, not by their author.
+// ralph recognises its own comments by a marker at their start. It cannot go by the author, because the token
+// is usually a maintainer's own.
 
 export interface Marker {
   /** `reply` answers the comments with these keys. `need` and `progress` are ralph's own reports. */

@@ -6,10 +6,10 @@ import {
   budgetLeftFor,
   type FollowRules,
   type FollowState,
+  forgeLagMs,
   isSpent,
   type Need,
   needKey,
-  patienceMs,
   type Round,
 } from './state.ts';
 
@@ -37,14 +37,14 @@ interface Situation {
   seen: PullObservation;
   rules: FollowRules;
   now: number;
-  /** Whether each is as it was at the previous poll. */
+  /** Whether the CI result and the comments are unchanged since the previous poll. */
   settled: { ci: boolean; comments: boolean };
 }
 
 const wait = (activity: FollowState['activity']): FollowStep => ({ kind: 'wait', activity });
 const need = (code: Need['code'], detail = ''): FollowStep => ({ kind: 'need', need: { code, detail } });
 
-/** Returns the state with the poll taken in, and what to do. */
+/** Returns the state updated from the poll, and the next step. */
 export function nextFollowStep(
   before: FollowState,
   seen: PullObservation,
@@ -83,7 +83,7 @@ function shownFor(step: FollowStep, state: FollowState): Pick<FollowState, 'acti
   return { activity: step.kind === 'merge' ? 'merging' : state.activity, need: null };
 }
 
-/** Whether the step only waits, or names a need that has been reported. */
+/** Whether the step has nothing to do: it only waits, or names a need that has already been reported. */
 export function isIdle(step: FollowStep, { reported }: FollowState): boolean {
   return step.kind === 'wait' || (step.kind === 'need' && reported.includes(needKey(step.need)));
 }
@@ -99,7 +99,8 @@ function followOpen(situation: Situation): FollowStep {
   }
   if (replaced?.head === seen.pull.head.commit && now < replaced.until) return wait('awaiting_ci');
 
-  // A need in one respect does not hold up work in another. It does hold up the merge.
+  // If one of these needs a person, the others still start their rounds. Only the merge waits for that
+  // person.
   const steps = [forComments(situation), forBase(situation), forCi(situation)].filter(
     (step) => step !== undefined,
   );
@@ -117,7 +118,8 @@ function forComments(situation: Situation): FollowStep | undefined {
 function forBase(situation: Situation): FollowStep | undefined {
   const { state, seen, rules, now } = situation;
   if (!seen.behind) return undefined;
-  // Otherwise a busy base would restart CI for ever. A pull request with a conflict gets no CI to wait for.
+  // Let CI finish before merging the base, or a busy base would restart CI for ever. A pull request with a
+  // conflict gets no CI to wait for.
   const conflicts = seen.pull.mergeability === 'conflicts';
   if (!conflicts && seen.ci.result === 'pending' && now - state.commit.since <= LONGEST_CI_MS)
     return wait('awaiting_ci');
@@ -138,7 +140,7 @@ function forCi(situation: Situation): FollowStep | undefined {
   const { state, seen, rules, now, settled } = situation;
   const { ci, baseCi } = seen;
   const age = now - state.commit.since;
-  if (ci.result === 'none') return age > patienceMs(rules) ? need('no_checks') : wait('awaiting_ci');
+  if (ci.result === 'none') return age > forgeLagMs(rules) ? need('no_checks') : wait('awaiting_ci');
   if (ci.result === 'pending')
     return age > LONGEST_CI_MS ? need('ci_stuck', namesOf(ci.checks)) : wait('awaiting_ci');
   if (ci.result === 'needs_person') return need('ci_approval', namesOf(ci.checks));
@@ -204,7 +206,7 @@ function watchBase(situation: Situation): FollowStep {
   const age = now - state.commit.since;
   const merged = { kind: 'end', stage: 'merged' } as const;
   if (age > LONGEST_CI_MS && ci.result !== 'failed') return merged;
-  if (ci.result === 'none') return age > patienceMs(rules) ? merged : wait('awaiting_ci');
+  if (ci.result === 'none') return age > forgeLagMs(rules) ? merged : wait('awaiting_ci');
   if (ci.result === 'pending' || !settled.ci) return wait('awaiting_ci');
   if (ci.result !== 'failed') return merged;
   if (baseCi?.result === 'pending' && age <= LONGEST_CI_MS) return wait('awaiting_ci');

@@ -6,15 +6,15 @@ import type { Ci } from './ci.ts';
 /** What a pull request's or a backlog's workflow needs to know about a run that it started. */
 export interface RunProgress {
   /**
-   * `interrupted`: it was lost, and can simply be resumed. `unusable`: something that every run would meet has
-   * stopped it, such as a missing key. `stuck`: it needs a person for any other reason.
+   * `interrupted`: the run was lost, and can simply be resumed. `unusable`: a fault that would stop any run,
+   * such as a missing key. `stuck`: the run needs a person for any other reason.
    */
   state: 'running' | 'interrupted' | 'done' | 'budget' | 'unusable' | 'stuck';
-  /** What it is doing, or why it stopped. */
+  /** What the run is doing, or why it stopped. */
   summary: string;
   questions: string[];
   pull: { number: number; url: string } | null;
-  /** The run has a plan, and these of its tasks are set aside. Null until it has a plan. */
+  /** The ids of the tasks that are set aside. Null until the run has a plan. */
   setAside: string[] | null;
   usage: Usage;
   spentMs: number;
@@ -28,15 +28,15 @@ export interface PullObservation {
   base: string;
   /** The base has commits that the pull request's branch lacks. */
   behind: boolean;
-  /** If it is behind: how the base does in the checks that pass on the head. */
+  /** If `behind`: the base's results for the checks that pass on the pull request's head. */
   incoming: Ci | null;
-  /** Of the head, or once ralph has merged, of the merge commit. */
+  /** The CI of the pull request's head or, once ralph has merged it, of the merge commit. */
   ci: Ci;
-  /** Of the base, or of the base before the merge. It is read only if `ci` has failed. */
+  /** The CI of the base, or of the base before the merge. It is read only if `ci` has failed. */
   baseCi: Ci | null;
-  /** The keys of the comments that ralph believes and has not answered. */
+  /** The keys of the trusted comments that ralph has not answered. */
   comments: string[];
-  /** The key of the latest approval by a person whom ralph believes. */
+  /** The key of the latest approval by a trusted person. */
   lastApproval: string | null;
   /** The run of the round in progress. Null until it has started. */
   run: RunProgress | null;

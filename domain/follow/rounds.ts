@@ -1,7 +1,7 @@
 import type { RepairResult } from '../pipeline/repair.ts';
 import { addUsage } from '../run/spending/usage.ts';
 import type { RunProgress } from './observation.ts';
-import { type FollowRules, type FollowState, patienceMs, type Round } from './state.ts';
+import { type FollowRules, type FollowState, forgeLagMs, type Round } from './state.ts';
 
 /** A provider's outage or a missing key will not be over by the next poll. */
 const BACKOFF_MS = 3_600_000;
@@ -14,8 +14,8 @@ export type Reply = FollowState['unsettled'][number] & {
 };
 
 /**
- * Any later comment in its thread settles a comment on a line. In the conversation a later comment may be about
- * something else, so it takes a commit.
+ * Updates the comments that block the merge. A comment on a line is settled by any later reply in its thread.
+ * In the conversation a later reply may be about something else, so it counts only if it led to a commit.
  */
 function unsettledAfter(
   before: FollowState['unsettled'],
@@ -31,14 +31,15 @@ function unsettledAfter(
 }
 
 export function roundBegun(state: FollowState, round: Round): FollowState {
-  // After this round, a limit or a failure of its kind is news again.
+  // Forget the reported needs of this kind, so that a new failure or limit after this round is reported
+  // again.
   const reported = state.reported.filter(
     (key) => !key.startsWith(`${round.kind}_`) && !key.startsWith('budget'),
   );
   return { ...state, round, roundsStarted: round.number, reported };
 }
 
-/** The round's run could not start, so the round does not count. */
+/** Records that a round's run could not start. The round does not count against its limit. */
 export function roundRefused(state: FollowState, detail: string, now: number): FollowState {
   return { ...state, round: null, backoff: { detail, until: now + BACKOFF_MS } };
 }
@@ -68,12 +69,12 @@ export function roundEnded(
   return {
     ...withRoundCost(before, run),
     rounds: { ...before.rounds, [kind]: before.rounds[kind] + Number(counts) },
-    replaced: pushed ? { head, until: now + patienceMs(rules) } : null,
+    replaced: pushed ? { head, until: now + forgeLagMs(rules) } : null,
     failedRounds: [
       ...before.failedRounds.filter((earlier) => earlier.kind !== kind),
       ...(finished && !pushed ? [{ ...round, comments: [], detail }] : []),
     ],
-    // A spent budget needs no backoff, because the budget itself holds the next round.
+    // A spent budget needs no backoff, because the budget itself prevents the next round.
     backoff: finished || run.state === 'budget' ? null : { detail: run.summary, until: now + BACKOFF_MS },
     answered: [...before.answered, ...replies.flatMap(({ keys }) => keys)].slice(-ANSWERS_KEPT),
     unsettled: unsettledAfter(before.unsettled, replies),

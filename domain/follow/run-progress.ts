@@ -21,7 +21,7 @@ const TASKS_SHOWN = 5;
 
 export function runProgress(spec: RunSpec, { state, tasks, updatedAt, announcing }: Snapshot): RunProgress {
   const { pipeline, records, counts } = state;
-  // A run's hooks and notifications are still part of it.
+  // A run counts as running until its hooks and notifications have finished.
   const stopReason = announcing ? null : state.stopReason;
   const setAside = records.filter((record) => record.setAside).slice(0, TASKS_SHOWN);
   const titleOf = (taskId: string): string =>

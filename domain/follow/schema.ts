@@ -8,11 +8,11 @@ export const followRulesSchema = z.object({
   merge: flag,
   ciRounds: count,
   reviewRounds: count,
-  /** For a pull request's whole life, including the pipeline that opened it. */
+  /** The budget for a pull request's whole life, including the pipeline that opened it. */
   budget: budgetSchema,
 });
 
-/** Something that only a person can resolve. `detail` is what the sentence for its code leaves open. */
+/** Something that only a person can resolve. `detail` completes the message that text.ts has for the code. */
 const needSchema = z.object({
   code: z.enum([
     'no_checks',
@@ -56,9 +56,9 @@ export const followStateSchema = z.object({
   title: text,
   /** The issue that the pull request closes. */
   issue: count.nullable(),
-  /** The backlog's daily budget applies to it. */
+  /** The pull request belongs to the backlog, whose daily budget applies to it. */
   inBacklog: flag,
-  /** `watching`: ralph has merged it, and waits for the CI of the base. */
+  /** `watching`: ralph has merged the pull request, and waits for the base's CI. */
   stage: z.enum(['open', 'watching', 'merged', 'reverted', 'closed', 'stopped']),
   activity: z.enum([
     'starting',
@@ -82,7 +82,7 @@ export const followStateSchema = z.object({
   usage: usageSchema,
   spentMs: count,
 
-  /** The commit whose CI counts now, and when it was first seen. */
+  /** The commit whose CI is being watched, and when it was first seen. */
   commit: z.object({ id: text, since: count }),
   /** The CI and the open comments at the last poll. ralph acts on each only once it has stopped changing. */
   seen: z.object({ ci: text, comments: text, changedAt: count }),
@@ -92,15 +92,21 @@ export const followStateSchema = z.object({
   roundsStarted: count,
   /** The rounds that count against each limit. A merge counts only if it needed an agent. */
   rounds: z.object({ ci: count, review: count, merge: count }),
-  /** A round has just pushed onto this commit, which the forge may show as the head until `until`. */
+  /** The head from before a round's push. The forge may still report it as the head until `until`. */
   replaced: z.object({ head: text, until: count }).nullable(),
   /** The rounds that did not succeed, which are not repeated on the same commits. */
   failedRounds: z.array(roundSchema.extend({ detail: text })),
   /** A round's run stopped early, so the next starts no sooner than `until`. */
   backoff: z.object({ detail: text, until: count }).nullable(),
-  /** The comments that ralph's reply has not settled. Each holds the merge. `thread` is null in the conversation. */
+  /**
+   * The comments that ralph's reply has not settled. Each blocks the merge. `thread` is null for a comment in
+   * the conversation.
+   */
   unsettled: z.array(z.object({ url: text, thread: count.nullable(), lastApproval: text.nullable() })),
-  /** What the pipeline was told of the issue. Later comments and edits count as comments on the pull request. */
+  /**
+   * The version of the issue that the pipeline was given. Later comments and edits count as comments on the
+   * pull request.
+   */
   issueRead: issueReadSchema.nullable(),
   /** The latest comments that were answered. ralph's replies record that too, but a person can delete them. */
   answered: z.array(text),

@@ -15,7 +15,7 @@ export type FollowStart = Pick<FollowState, 'number' | 'url' | 'title'> &
   Partial<Pick<FollowState, 'issue' | 'issueRead' | 'inBacklog' | 'usage' | 'spentMs'>>;
 
 /**
- * The state to start with. A pull request that was followed before keeps its spending and any round in progress,
+ * The initial state. A pull request that was followed before keeps its spending and any round in progress,
  * and gets its full number of rounds again.
  */
 export function firstFollowState(start: FollowStart, last: FollowState | null): FollowState {
@@ -100,11 +100,14 @@ export function withCostAtMost(budget: Budget, costUsd: number | null): Budget {
 const IDLE_STEP_MS = 5 * 60_000;
 const LONGEST_POLL_FACTOR = 4;
 
-/** The longer nothing has changed, the less often ralph asks. GitHub also limits the requests in each minute. */
+/**
+ * The wait before the next poll. It grows while nothing changes, because GitHub limits the requests per
+ * minute.
+ */
 export function pollDelayMs({ seen, round }: FollowState, { pollMs }: FollowRules, now: number): number {
   const steps = round || seen.changedAt === 0 ? 0 : Math.floor((now - seen.changedAt) / IDLE_STEP_MS);
   return pollMs * Math.min(1 + steps, LONGEST_POLL_FACTOR);
 }
 
 /** How long to wait for something that the forge normally shows within seconds, such as a commit's first check. */
-export const patienceMs = ({ pollMs }: FollowRules): number => Math.max(20 * pollMs, 15_000);
+export const forgeLagMs = ({ pollMs }: FollowRules): number => Math.max(20 * pollMs, 15_000);

@@ -3,7 +3,10 @@ import type { RepairResult } from '../pipeline/repair.ts';
 import { escapeMarkdown, oneLine } from '../text.ts';
 import type { FollowState, Need } from './state.ts';
 
-/** Text from an agent, a log or a person, as it goes into a comment: it formats nothing and mentions nobody. */
+/**
+ * Escapes text from an agent, a log or a person for a comment, so that it has no formatting and mentions
+ * nobody.
+ */
 export function inComment(text: string): string {
   // A short code span is shown as it is, so it needs no escaping.
   const parts = oneLine(text, 2000).split(/((?<!`)`[^`]{1,200}`(?!`))/);

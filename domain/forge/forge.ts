@@ -13,7 +13,7 @@ export interface Comment {
   id: number;
   /** Null for an account that has been deleted. */
   author: Author | null;
-  /** As it was written, with any hidden text. */
+  /** The raw text, including any that the page hides. */
   body: string;
   createdAt: number;
   url: string;
@@ -48,11 +48,13 @@ export interface CiCheck {
   name: string;
   /** `neutral` covers skipped checks. `needs_person` is a run that waits for approval. A cancelled check has failed. */
   result: 'pending' | 'passed' | 'neutral' | 'failed' | 'needs_person';
-  /** It has failed only in that it was cancelled. */
+  /** The check counts as failed only because it was cancelled. */
   cancelled?: boolean;
   /** Changes when the check is run again. */
   attemptId: string;
-  /** What `rerun` takes. Null if the service cannot run the check again. Checks may share one. */
+  /**
+   * The argument for `Forge.rerun`. Null if the service cannot run the check again. Checks may share an id.
+   */
   rerunId: string | null;
   /** The check has been run more than once on this commit. */
   wasRerun: boolean;
@@ -63,7 +65,7 @@ export interface Issue {
   number: number;
   url: string;
   title: string;
-  /** As it was written, with any hidden text. */
+  /** The raw text, including any that the page hides. */
   body: string;
   author: Author | null;
   /** `dropped`: closed as not planned or as a duplicate, or a pull request that was closed without a merge. */
@@ -83,7 +85,10 @@ export interface PullRequestFields {
   draft: boolean;
 }
 
-/** One repository. Every method throws `ForgeError` when a request fails. Reading again what has not changed is free. */
+/**
+ * One repository. Every method throws `ForgeError` when a request fails. Reading unchanged data again does
+ * not count against the rate limit.
+ */
 export interface Forge {
   /** The token's own account. Null for a token that belongs to no user, such as that of a CI job. */
   viewer(): Promise<string | null>;

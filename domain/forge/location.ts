@@ -13,9 +13,9 @@ export const forgeLocationSchema = z.object({
   apiUrl: text,
   /** The host that the token is for. */
   host: text,
-  /** Has the issues, the pull requests and their base branches. */
+  /** The repository with the issues, the pull requests and their base branches. */
   upstream: repositorySchema,
-  /** Has the branches that ralph pushes. */
+  /** The repository that ralph pushes its branches to. */
   push: repositorySchema,
 });
 export type ForgeLocation = z.infer<typeof forgeLocationSchema>;

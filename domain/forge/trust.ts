@@ -25,7 +25,7 @@ function withoutEncodedTags(text: string): string {
  * who approved the text. Code keeps everything but invisible characters.
  */
 export function visibleText(markdown: string): string {
-  // Characters go last: removing one first could turn text that the page does not show as code into code.
+  // Remove invisible characters last. Removing one earlier could turn hidden text into code, which is kept.
   return withoutEncodedTags(withoutInvisibleCharacters(visibleBlocks(markdown)));
 }
 

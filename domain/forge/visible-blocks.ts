@@ -83,7 +83,8 @@ export function visibleBlocks(markdown: string): string {
     };
     if (type === 'html_block') keep(visibleHtml(text(), page));
     else if (type === 'inline') {
-      // Without the `>` that starts each line of a quotation, so that none of them can seem to close a tag.
+      // `content` lacks the `>` that starts each line of a quotation, which could be mistaken for the end of
+      // a tag.
       const own = content.split('\n');
       const footnote = own.findIndex((line) => FOOTNOTE.test(line));
       if (footnote >= 0) takeFootnotes(first + footnote);

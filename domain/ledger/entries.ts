@@ -111,7 +111,7 @@ export const runOf = ({ name }: LedgerEntry): string => name.split('/')[0] ?? ''
 export const latestCommit = (entries: readonly LedgerEntry[]): string | null =>
   entries.findLast(({ outcome }) => outcome === 'landed')?.commit ?? null;
 
-/** The names of the entries of candidates for which another candidate was chosen. */
+/** The names of the ledger entries of the candidates that were not chosen. */
 export function namesNotChosen(tasks: readonly Pick<LedgerTask, 'ledger'>[]): Set<string> {
   const entries = tasks.flatMap(({ ledger }) => ledger);
   return new Set(entries.filter(({ outcome }) => outcome === 'not_chosen').map(({ name }) => name));
@@ -130,9 +130,8 @@ export const identityOf = ({ id, title }: Pick<LedgerTask, 'id' | 'title'>): str
 export const idIn = (identity: string): string => identity.split('\n')[0] ?? '';
 
 /**
- * The plan's entries that belong to none of `tasks`: those that belonged to no task `before`, and those of the
- * tasks that have been removed or replaced. A plan that has kept none of the tasks that were worked on is a new
- * plan, and has none.
+ * The ledger entries that belong to none of `tasks`: those that already had no task, and those of removed or
+ * replaced tasks. Empty if none of the tasks that were worked on is left, because that is a new plan.
  */
 export function otherEntriesFor(
   tasks: readonly LedgerTask[],
@@ -151,8 +150,9 @@ export function otherEntriesFor(
 }
 
 /**
- * The other entries that a new run starts with. Those of the last run become one sum, so that the ledger stays
- * small. A task that has only now gone missing keeps its entries, because the run's branch may still have it.
+ * The entries without a task that a new run starts with. Those of the last run are summed into one, so that
+ * the ledger stays small. The entries of a task that has only just disappeared are kept, because the run's
+ * branch may still have that task.
  */
 export function inheritedEntries(
   tasks: readonly LedgerTask[],

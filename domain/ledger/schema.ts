@@ -15,7 +15,7 @@ export const agentCallSchema = z.object({
 export type AgentCall = z.infer<typeof agentCallSchema>;
 
 export const ledgerEntrySchema = z.object({
-  /** Its folder under `.ralph/history`, which starts with the run's id. Empty for a sum. */
+  /** The entry's folder under `.ralph/history`, which starts with the run's id. Empty for a sum. */
   name: text,
   /** `call` is a pipeline's call of a planner or a reviewer. `sum` stands for several older entries. */
   kind: z.enum(['attempt', 'diagnosis', 'regression', 'call', 'sum']),
@@ -36,7 +36,10 @@ export const ledgerEntrySchema = z.object({
   calls: z.array(agentCallSchema),
   /** The attempt verified work that was made outside the run, so no builder of the run gets the credit. */
   handedIn: flag.optional(),
-  /** The id and title of its task, while the plan lacks that task. The entry goes back to it if it returns. */
+  /**
+   * The id and title of the entry's task, if the plan no longer has that task. The task gets the entry back
+   * if it is added again.
+   */
   formerTask: text.optional(),
 });
 export type LedgerEntry = z.infer<typeof ledgerEntrySchema>;

@@ -11,7 +11,10 @@ import {
 } from './entries.ts';
 import type { AgentCall, LedgerEntry } from './schema.ts';
 
-/** The outcomes that judge the work. Any other attempt was interrupted, and counts only toward the cost. */
+/**
+ * The outcomes that are a verdict on the work (`clashed` is a conflict). Any other attempt was interrupted,
+ * and counts only toward the cost.
+ */
 const JUDGED = ['landed', 'refused', 'clashed', 'blocked'];
 
 type Builder = Pick<AgentCall, 'provider' | 'model'>;

@@ -26,7 +26,10 @@ export interface QueuePosition {
   placement: Placement;
   /** Set once the entry holds the landing lock: the branch's head, which has the same code as `placement.onto`. */
   head: string | null;
-  /** Tells a position of the entry that has joined again from a late one of the entry that left. */
+  /**
+   * Set for an entry that has left the queue and joined again, so that a late position from before it left is
+   * ignored.
+   */
   rejoined?: boolean;
 }
 
@@ -130,7 +133,10 @@ export function withArrangement(state: RunState, arranged: readonly QueueEntry[]
   return { ...state, queue, records };
 }
 
-/** Whether the task that was ahead of this one before an interruption is under way, and not yet back in the queue. */
+/**
+ * Whether joining now would overtake the task that was ahead of this one before an interruption. That task is
+ * active, but not yet back in the queue.
+ */
 export function wouldOvertake(state: RunState, taskId: string): boolean {
   const ahead = recordOf(state, taskId)?.queuedBehind;
   return (

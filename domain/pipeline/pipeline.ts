@@ -126,10 +126,10 @@ export function reviewObjects({ p1, failed }: Pick<BranchReview, 'p1' | 'failed'
 }
 
 /**
- * The commit up to which the pull request has a finished round's branch. If that is the branch's tip, the branch
- * can be deleted. Null for any other run.
+ * For a finished round of work on a pull request: the last commit of the round's branch that the pull request
+ * has. If that is the branch's tip, the branch can be deleted. Null for any other run.
  */
-export function spentTipOf(
+export function pushedTipOf(
   { options }: Pick<RunSpec, 'options'>,
   { stopReason }: Pick<RunState, 'stopReason'>,
 ): string | null {

@@ -15,8 +15,8 @@ import type { MergedFinding } from './findings.ts';
 
 const [BEGIN, END] = ['<!-- ralph: begin -->', '<!-- ralph: end -->'];
 /**
- * The most characters that the lists may take. The criteria, and then the attempts, get what the table of
- * tasks leaves of `tasks`. The sum leaves room for what people add, under GitHub's limit of 65,536 characters for a body.
+ * Character limits for the parts of the description. The table of tasks, the criteria and the attempts share
+ * `tasks`, in that order. The sum leaves room for what people add, under GitHub's limit of 65,536 characters.
  */
 const ROOM = { tasks: 42_000, open: 5000, findings: 8000 };
 

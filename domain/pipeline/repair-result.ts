@@ -20,7 +20,7 @@ export interface RoundFacts {
 const sentenceOf = (clause: string): string =>
   `${clause.charAt(0).toUpperCase()}${clause.slice(1)}${/[.!?]$/.test(clause) ? '' : '.'}`;
 
-/** Null if the commit needed no agent. */
+/** Why the merge of `commit` failed, as a sentence. Null if it did not. */
 function whyUnmerged(repair: Repair, { merges, setAside }: RoundFacts, commit: string): string | null {
   const merge = merges.find((one) => one.commit === commit);
   if (!merge) return null;

@@ -29,7 +29,10 @@ A reason or a question is posted on the pull request as the reply, so write it f
   },
 };
 
-/** What a task gains if the pull request has broken the set-up, or keeps the tests from starting. */
+/**
+ * The text that is added to each task if the pull request has broken the set-up, or keeps the tests from
+ * starting.
+ */
 export function describeBranchFault({ command, excerpt }: { command: string; excerpt: string }): string {
   return [
     'This command works on the base branch, but fails on this one, so the checks cannot run and packages may not be installed. Fixing that is a part of the task: the set-up and the checks must pass afterwards. If a lockfile is out of date, update it with the package manager.',

@@ -7,7 +7,7 @@ export type RemoteCommit = z.infer<typeof remoteCommitSchema>;
 
 /** One round of work on an open pull request. */
 export const repairSchema = z.object({
-  /** Different for each round. It tells a repeated start from a new round. */
+  /** Unique to the round, so that a repeated start is not mistaken for a new round. */
   id: text,
   pull: count,
   /** The pull request's branch, and the commit that the round starts from. */
@@ -28,7 +28,7 @@ export const openMergeSchema = remoteCommitSchema.extend({
 });
 export type OpenMerge = z.infer<typeof openMergeSchema>;
 
-/** How a round ended. `tasks` leaves out those that it did not finish, because of its budget or its provider. */
+/** How a round ended. `tasks` leaves out those that its budget or its provider kept it from finishing. */
 export const repairResultSchema = z.object({
   /** The commit that the round left on the pull request's branch. Null if it pushed nothing. */
   pushed: text.nullable(),

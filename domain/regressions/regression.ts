@@ -19,7 +19,7 @@ export type FoundRegression = z.infer<typeof foundRegressionSchema>;
 export type FailingChecks = z.infer<typeof failingChecksSchema>;
 export type RegressionState = z.infer<typeof regressionStateSchema>;
 
-/** The checks run until one is found that a later task broke, because its repair may also repair the others. */
+/** The checks stop at the first that a later task broke, because repairing it may also repair the others. */
 export type DoneChecksResult = { found: FoundRegression } | { failing: FailingChecks | null };
 
 export interface RegressionReviewInput extends AgentInput {
@@ -27,7 +27,7 @@ export interface RegressionReviewInput extends AgentInput {
 }
 
 export interface RegressionReviewResult {
-  /** `broken` includes a reviewer that gave no verdict. */
+  /** A reviewer that gives no verdict counts as `broken`. */
   outcome: { kind: 'replaced' } | { kind: 'broken' } | Interruption;
   usage: Usage;
 }
@@ -41,7 +41,7 @@ function withRegressions(state: RunState, change: Partial<RegressionState>): Run
   return { ...state, regressions: { ...state.regressions, ...change } };
 }
 
-/** A new run checks again, and keeps the reviewers' verdicts and the count of repairs. */
+/** What a new run keeps: the reviewers' verdicts and the count of repairs. It runs the checks again. */
 export function inheritedRegressions(last: RegressionState): RegressionState {
   return { ...last, checkedAt: null, found: null };
 }
@@ -67,7 +67,10 @@ export function regressionReviewStarted(
   };
 }
 
-/** The task stays done, and the remaining checks run next. */
+/**
+ * Records that a later task replaced the checked behaviour on purpose. The task stays done, and the remaining
+ * checks run next.
+ */
 export function behaviourReplaced(state: RunState, { checkId }: FoundRegression): RunState {
   const replaced = [...state.regressions.replaced, checkId].slice(-ENTRIES_KEPT);
   return withRegressions(state, { checkedAt: null, found: null, replaced });

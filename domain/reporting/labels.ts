@@ -3,7 +3,7 @@ import type { FailedAttempt } from '../attempt/task-record.ts';
 import type { StopCategory } from '../run/stop-reason.ts';
 import type { Status, TaskView } from './status.ts';
 
-export const SET_ASIDE = 'set aside';
+const SET_ASIDE = 'set aside';
 
 /** How the plan's reader begins the `blocker` of a task that no agent starts. */
 export const PERSON_BLOCKERS = { manual: 'meant for a person', placeholder: 'a placeholder' } as const;
@@ -50,7 +50,10 @@ export function runLabel({
   return (ending && WAITS[ending.reason]) || setAside || labelOf(state);
 }
 
-/** What an attempt's class adds to its failure. Null if the failure says it all, as a new failure does. */
+/**
+ * Says that an attempt only repeated the one before: it had no new changes, or the same failure. Null
+ * otherwise.
+ */
 export function repetitionOf({
   class: kind,
   failure,

@@ -1,4 +1,4 @@
-// A named run goes on beside the checkout's main run. `--run NAME` points a command at it.
+// A named run runs alongside the checkout's main run. `--run NAME` points a command at it.
 import { UserError } from '../errors.ts';
 import { oneLine } from '../text.ts';
 

@@ -107,7 +107,10 @@ export const pipelineStateSchema = z.object({
   unfinished: stopReasonSchema.nullable(),
   review: branchReviewSchema.nullable(),
   publication: publicationSchema.nullable(),
-  /** The tips that a round of work on a pull request has found on its branch when it came to push, oldest first. */
+  /**
+   * For a round of work on a pull request: the commits that people pushed to the branch while the round ran,
+   * oldest first.
+   */
   pushedMeanwhile: z.array(text).optional(),
   /** How a round of work on a pull request ended. */
   repair: repairResultSchema.optional(),
@@ -211,7 +214,7 @@ export const runStateSchema = runSettingsSchema.extend({
     failedBefore: flag.optional(),
   }),
   regressions: regressionStateSchema,
-  /** Why landed work has not reached the user's branch. `detail` is the sync's account of what blocks it. */
+  /** Why landed work has not reached the user's branch. `detail` says what blocks it. */
   undelivered: z
     .discriminatedUnion('code', [
       z.object({ code: z.literal('blocked'), detail: text }),

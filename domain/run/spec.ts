@@ -78,7 +78,7 @@ export const runOptionsSchema = z.object({
   model: text.optional(),
   agentCommand: text.optional(),
   branch: text.optional(),
-  /** Names a run that goes on beside the checkout's main run, such as `issue-7`. */
+  /** The name of a run that runs alongside the checkout's main run, such as `issue-7`. */
   name: text.optional(),
   bypassPermissions: z.boolean().optional(),
   /** `--budget`, which is the batch size in points and not a limit on spending. */

@@ -32,7 +32,10 @@ export function withOutdatedAgentsCancelled(
   );
 }
 
-/** Once a sync has moved the branch, it can no longer be kept still for a task that started before that. */
+/**
+ * Clears `onlyAgent` for the agents that started before a sync moved the branch. The branch is no longer
+ * reserved for them.
+ */
 export function branchSynced(state: RunState, head: string): RunState {
   const active = state.active.map((agent) => ({
     ...agent,

@@ -133,7 +133,7 @@ export function attemptEndedEvents(
       providerError: 'reason' in outcome ? outcome.reason : null,
       landed: landed?.taskIds ?? [],
       proof: landed?.proof ?? null,
-      // A provider's refusal is not the builder's doing, and is reported as `providerError`.
+      // A provider's refusal is not the builder's fault, and is reported as `providerError`.
       unfinished: 'reason' in outcome ? null : unfinished,
       durationMs: now - since,
       stats,

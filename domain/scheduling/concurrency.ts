@@ -1,3 +1,4 @@
+import { isWithin } from '../paths.ts';
 import { type TaskGraph, waitsFor } from '../plan/graph.ts';
 import type { Task } from '../plan/task.ts';
 import { isDocumentation } from '../verification/test-guard/layout.ts';
@@ -61,8 +62,7 @@ export class RunningTasks {
   admits(task: Task): boolean {
     if (this.size === 0) return true;
     if (this.closed || this.runsAlone(task)) return false;
-    const within = (path: string, folder: string): boolean => `${path}/`.startsWith(`${folder}/`);
-    return !this.filesOf(task).some((a) => this.files.some((b) => within(a, b) || within(b, a)));
+    return !this.filesOf(task).some((a) => this.files.some((b) => isWithin(a, b) || isWithin(b, a)));
   }
 
   add(task: Task): void {

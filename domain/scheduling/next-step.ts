@@ -59,8 +59,8 @@ function awaitsDoneChecks(
 }
 
 /**
- * Whether the branch is kept still for the one running task, so that the task lands on the commit that it
- * started from. The user's new commits and plan edits are then synced after it.
+ * Whether the branch must not move while its one task runs, so that the task lands on the commit that it
+ * started from. The user's new commits and plan edits are synced after that task.
  */
 export function branchIsReserved(state: RunState): boolean {
   return state.active.some(
@@ -95,7 +95,8 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   const overspent = budgetStop(state, now);
   const toDiagnose = overspent ? undefined : dueForDiagnosis(state, attemptsLeft > 0);
   if (!toDiagnose) {
-    // The tasks that are left need a person, who must be able to trust the tasks that are shown as done.
+    // The remaining tasks need a person. Before stopping, confirm that the tasks shown as done still pass
+    // their checks.
     if (!next && state.landed > 0 && awaitsDoneChecks(state, schedule, head))
       return regressionStep(state, head, now);
     const obstacle = next ? (overspent ?? circuitBreaker(state)) : nothingReady(state, schedule, tasksLeft);
@@ -114,7 +115,8 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   if (state.project.checkedAt === null) return { kind: 'try-project' };
 
   const starting = Math.min(ready.length, attemptsLeft) + Number(!!toDiagnose);
-  // A task keeps its share while it is verified, so the tasks that will start meanwhile get a share too.
+  // A task keeps its share of the budget while it is verified, so reserve shares for the tasks that will
+  // start meanwhile.
   const allowance = shareOf(state, Math.max(Math.min(starting, roomForTasks(state)), 1), now);
   if (!allowance) return WAIT;
   const resources = { provider, allowance, slot: freeSlot(state) };
@@ -122,7 +124,10 @@ function stepWithFreeSlot(state: RunState, schedule: ScheduleSnapshot, head: str
   return { kind: 'attempt', ...(next as Assignment), ...resources };
 }
 
-/** Undefined while the own checks of the done tasks have not all been accounted for on `head`. */
+/**
+ * The stop reason when no task is left. Undefined until the done tasks' own checks have run on `head`, and
+ * their failures are handled.
+ */
 function stopOfFinishedPlan(
   state: RunState,
   schedule: ScheduleSnapshot,

@@ -9,7 +9,7 @@ const FIRST_BACKOFF_MS = 5_000;
 const LONGEST_BACKOFF_MS = 15 * 60_000;
 /** How long providers may refuse work without giving a reset time before the run asks for a person. */
 const GIVE_UP_AFTER_MS = 6 * 3_600_000;
-/** The longest reset time that is believed. It covers a weekly limit. */
+/** A reset time is capped at this length, which covers a weekly limit. */
 const LONGEST_RESET_MS = 8 * 86_400_000;
 
 /** No agent of any role starts on a provider during its backoff. */
@@ -65,7 +65,7 @@ export function providerRefused(
     backoffs: [...cleared.backoffs, { provider, reason, ...backoff }],
   });
   const stop = (stopReason: StopReason): RunState =>
-    // A round of work on a pull request first pushes what has landed.
+    // Defer the stop while agents are active. A round of work on a pull request first pushes what has landed.
     state.active.length > 0 || state.pipeline?.job === 'repair'
       ? { ...cleared, pendingStop: stopReason }
       : { ...cleared, stopReason };

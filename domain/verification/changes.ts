@@ -20,7 +20,7 @@ export const looksStray = (path: string, guardedKind: TestLayout['guardedKind'])
   STRAY.test(path) && !guardedKind(path);
 
 /** Whether two versions of a source file differ only in comments and blank lines. */
-export function differsOnlyInComments(path: string, before: string, after: string): boolean {
+function differsOnlyInComments(path: string, before: string, after: string): boolean {
   const comments = COMMENTS.find(([files]) => files.test(path))?.[1];
   if (!comments || before === after) return false;
   const codeOf = (text: string): string =>

@@ -6,13 +6,13 @@ import { type CheckResult, failsAnew, failuresIn, surplus, testsWith } from './c
 export const CI_REPAIR_ADVICE =
   'A CI repair may add tests, but may not remove, skip or change what existing tests check, or change how the checks run. Put those files back and fix the code, or say that the task is blocked.';
 
-/** Whether a finding, which in another task a reviewer would judge, shows that the work makes the checks check less. */
+/** Whether this reason for a review shows that the work weakens the checks. */
 export function weakensChecks(
   { code }: ReviewReason,
   checks: readonly { base: CheckResult | null; now: CheckResult }[],
 ): boolean {
   if (code !== 'tests_missing') return code === 'fails_with_base_tests' || code === 'check_removed';
-  // A test whose name holds a date or a random number is missing in every run, and another takes its place.
+  // Compare counts instead of names, because a test's name may hold a date or a random number.
   return checks.some(({ base, now }) => {
     if (!base) return false;
     const [before, after] = [testsWith(base, 'passed', 'failed'), testsWith(now, 'passed', 'failed')];
@@ -21,8 +21,8 @@ export function weakensChecks(
 }
 
 /**
- * Whether a local check still shows the failure that CI has. `onTarget` is its result where the branch left the
- * pull request's base. What fails there too is a fault of this machine or of the base, unless CI's log names it.
+ * Whether a local check still shows CI's failure. `onTarget` is the check's result on the commit where the
+ * branch left the pull request's base. A test that fails there too is ignored, unless CI's log names it.
  */
 export function stillReproduces(now: CheckResult, onTarget: CheckResult | null, log: string): boolean {
   if (!now.failure) return false;

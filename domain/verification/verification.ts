@@ -95,7 +95,7 @@ export interface HostLost {
   kind: 'lost';
   /** Whether the candidate had been pushed, so that another worker can verify it. */
   pushed: boolean;
-  /** The result to report if the worker's pending landing turns out to have succeeded. */
+  /** The result to report if the pending `land` turns out to have succeeded. */
   pendingLanding: Omit<Landed, 'commit'> | null;
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { addTask, seedTasks } from '../../client/api/plan/tasks.ts';
+import { addTask, seedTasks } from '../../client/api/plan/edit.ts';
 import { STARTER_PLAN } from '../../workspace/plan/starter.ts';
 import { scratchFolder } from '../support/scratch.ts';
 

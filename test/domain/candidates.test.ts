@@ -8,7 +8,7 @@ import {
   withContender,
 } from '../../domain/candidates/standings.ts';
 import { candidatesStarted } from '../../domain/candidates/start.ts';
-import { applyCommand } from '../../domain/run/commands.ts';
+import { applyCommand } from '../../domain/run/apply-command.ts';
 import { recordOf } from '../../domain/run/state.ts';
 import { freeSlotCount } from '../../domain/scheduling/capacity.ts';
 import { branchIsReserved } from '../../domain/scheduling/next-step.ts';

@@ -43,7 +43,8 @@ export async function openProject(files: Files, options: Options = {}) {
   const { takeCheckSlot } = await import('../../activities/checks/check-slot.ts');
   const { runCommand } = await import('../../activities/checks/project-command.ts');
   const { revisionOf } = await import('../../activities/checks/revision.ts');
-  const { runCheck, SetupFailed } = await import('../../activities/checks/run-check.ts');
+  const { runCheck } = await import('../../activities/checks/run-check.ts');
+  const { SetupFailed } = await import('../../activities/checks/run-once.ts');
   const { captureWork, takeSlot } = await import('../../activities/worktrees/capture/index.ts');
   const { ensureSetup } = await import('../../activities/worktrees/setup.ts');
 

@@ -4,7 +4,7 @@ import { Context } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { expect, test } from 'vitest';
 import { LEASE_LOST } from '../../domain/remote/lease.ts';
-import { childrenOf, describeOpen, endLeftoverChildren, goesOn } from '../../worker/local/open-run.ts';
+import { childrenOf, describeOpen, endLeftoverChildren, isStillOpen } from '../../worker/local/open-run.ts';
 import { until } from '../support/sandbox.js';
 import { failedCheck, workflowBench } from '../support/workflows.ts';
 
@@ -135,12 +135,12 @@ test("a team's lease outlasts the history that got it, and the loss of its host 
   const ending = () => Promise.reject(ApplicationFailure.nonRetryable('Gone', LEASE_LOST));
   const { world, handle, client } = await withHeldTask(6, { ending, hosts: true });
   const first = { workflowId: handle.workflowId, runId: handle.firstExecutionRunId };
-  expect(await goesOn(client, first)).toBe(true);
+  expect(await isStillOpen(client, first)).toBe(true);
   world.released = true;
 
   expect(await handle.result()).toMatchObject({ reason: 'done' });
   expect([count(world, 'revokeAttempt'), world.state.iterations]).toEqual([1, 6]);
-  expect(await goesOn(client, first)).toBe(false);
+  expect(await isStillOpen(client, first)).toBe(false);
 });
 
 test('the children of a terminated run are found and ended', async () => {

@@ -42,7 +42,7 @@ export async function describeOpen(
 }
 
 /** Whether an execution is still open, or has continued as new into one that is. */
-export async function goesOn(
+export async function isStillOpen(
   client: Client,
   { workflowId, runId }: { workflowId: string; runId: string },
 ): Promise<boolean> {
@@ -66,7 +66,10 @@ export function childrenOf(description: WorkflowExecutionDescription | undefined
   ];
 }
 
-/** A run's children outlive its history, so Temporal does not end them when the run is terminated. This does. */
+/**
+ * A run's children outlive continue-as-new, so Temporal does not end them when the run is terminated. This
+ * function does.
+ */
 export async function endLeftoverChildren(client: Client, workflowId: string): Promise<void> {
   const run = await describe(client, workflowId);
   if (run && !isOpen(run)) await Promise.all(childrenOf(run).map((id) => terminateIfOpen(client, id)));

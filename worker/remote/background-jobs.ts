@@ -4,7 +4,7 @@ import type { Logger } from '@temporalio/common';
 import { type Host, isAttempt } from '../../activities/remote/host.ts';
 import type { ActiveLease } from '../../activities/remote/leases.ts';
 import { messageOf } from '../../domain/errors.ts';
-import { endLeftoverChildren, goesOn } from '../local/open-run.ts';
+import { endLeftoverChildren, isStillOpen } from '../local/open-run.ts';
 
 const PING_MS = 3000;
 const WORKFLOW_POLL_MS = 15_000;
@@ -62,7 +62,7 @@ export function startBackgroundJobs(host: Host, client: Client, log: Logger): vo
   void every(WORKFLOW_POLL_MS, "check the leases' workflows", async () => {
     for (const lease of leases.all) {
       const { workflow, used, since } = lease.record;
-      if (!(await client.withDeadline(Date.now() + WORKFLOW_POLL_MS, () => goesOn(client, workflow)))) {
+      if (!(await client.withDeadline(Date.now() + WORKFLOW_POLL_MS, () => isStillOpen(client, workflow)))) {
         await endLeftoverChildren(client, workflow.workflowId).finally(() =>
           releaseLease(lease, 'its workflow has closed'),
         );

@@ -33,7 +33,7 @@ const supervisorSchema = assignmentSchema.extend({
 const originSchema = z.object({
   version: z.literal(1),
   root: z.string(),
-  /** The checkout's scope. */
+  /** The checkout's scope. Stored records have it under this name. */
   beside: z.string().nullable(),
   /** Whether the last run used the embedded server. */
   embedded: z.boolean().optional(),

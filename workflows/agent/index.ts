@@ -32,7 +32,7 @@ export async function agent(ref: ConversationRef): Promise<void> {
   );
   try {
     let { move } = await files().readConversation(ref);
-    // A cancellation does not carry over to the next history, so handle it in this one.
+    // A cancellation does not carry over through continue-as-new, so handle it first.
     while (move.kind !== 'end' && (!historyIsLong() || isCancelled())) {
       if (move.kind === 'wait') {
         setCurrentDetails('Waiting for an answer.');

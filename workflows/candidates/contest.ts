@@ -1,4 +1,4 @@
-// One candidate's side of an attempt with several. The candidates share nothing but the run's state.
+// Runs one candidate of an attempt that has several. The candidates share nothing but the run's state.
 import { condition, isCancellation } from '@temporalio/workflow';
 import type { AttemptKey } from '../../domain/attempt/attempt.ts';
 import { type AttemptResult, BUILD_FINISHED } from '../../domain/attempt/outcome.ts';
@@ -37,8 +37,9 @@ export function enterContest(run: Run, key: AttemptKey): void {
 }
 
 /**
- * Checks a candidate on its origin, and waits until one of the attempt's candidates is chosen. `verdict` is null
- * if this one is, and is to be verified. Its slot keeps the results of these checks for that.
+ * Checks a candidate on its origin, and waits until one of the attempt's candidates is chosen. `verdict` is
+ * null if this candidate is chosen. Its verification then reuses the check results that are stored in its
+ * slot.
  */
 export async function compete(
   run: Run,
@@ -51,7 +52,8 @@ export async function compete(
   if (isDuplicate(run.state, key, candidate.tree))
     return { verdict: { kind: 'not_chosen', why: 'duplicate' }, usage: NO_USAGE };
   update(run, key, { work: candidate, usage: built });
-  // If the run ends without an outcome for this candidate, no builder is paid for it again.
+  // Mark the build as finished, so that no builder is paid again if the run ends before this candidate has an
+  // outcome.
   run.update(
     withCandidateRecheck(run.state, { key, candidate: contenderOf(run.state, key) }, BUILD_FINISHED),
   );
@@ -80,7 +82,9 @@ export async function compete(
   return { verdict: isChosen(run, key) ? null : { kind: 'not_chosen', why: 'not_picked' }, usage };
 }
 
-/** A candidate's failure counts against the task only if all have failed, and this is the best of them. */
+/**
+ * A candidate's failure counts against the task only if all candidates have failed, and this one ranks best.
+ */
 export async function settle(run: Run, key: AttemptKey, result: AttemptResult): Promise<AttemptResult> {
   const { outcome } = result;
   const contender = contenderOf(run.state, key);
@@ -97,7 +101,10 @@ export async function settle(run: Run, key: AttemptKey, result: AttemptResult): 
   return isChosen(run, key) ? result : { ...result, outcome: { kind: 'not_chosen', why: 'failed', failure } };
 }
 
-/** The best-ranked finalist has the choice made. It is chosen itself unless `choose` returns another's number. */
+/**
+ * Waits for the choice. The best-ranked finalist calls `choose`, and is chosen itself unless that returns
+ * another's number.
+ */
 async function awaitChoice(
   run: Run,
   key: AttemptKey,
@@ -110,7 +117,7 @@ async function awaitChoice(
     if (decided()) return;
     run.update(withWaitingCancelled(run.state, key.taskId));
     const number = await choose(current());
-    // The run may have asked them all to stop meanwhile.
+    // There may be no finalist left, if the run has cancelled them all meanwhile.
     const chosen = current().find(({ candidate }) => candidate.number === number) ?? current()[0];
     if (chosen) run.update(candidateChosen(run.state, chosen));
   }

@@ -13,7 +13,7 @@ export async function pick(input: PickInput): Promise<PickResult> {
     return await runAgentActivity(agents.pickCandidate, 'Pick a candidate', request);
   } catch (error) {
     if (isCancellation(error) || isHostLost(error) || stopsTheRun(error)) throw error;
-    // The error is no fault of any candidate, and any of them may land.
+    // The error is no candidate's fault. With no pick, the best-ranked candidate is chosen.
     return { number: null, usage: NO_USAGE };
   }
 }

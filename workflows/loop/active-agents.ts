@@ -7,9 +7,9 @@ import type { AgentProgress } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';
 import { timeIsUp } from '../shared/run/time-budget.ts';
 
-/** Runs attempts and diagnoses alongside the main line. */
+/** Runs attempts and diagnoses concurrently with the run's main loop. */
 export class ActiveAgents {
-  /** By sequence number. Work that the next history cannot take over has no progress. */
+  /** By sequence number. The value is undefined for work that cannot be carried through continue-as-new. */
   private readonly running = new Map<number, AgentProgress | undefined>();
   private failure: unknown;
 
@@ -46,7 +46,10 @@ export class ActiveAgents {
     );
   }
 
-  /** Undefined unless every agent is only waiting for a child workflow, and no failure is still to be thrown. */
+  /**
+   * The agents' progress, for continue-as-new. Undefined unless every agent is only waiting for a child
+   * workflow, and no failure is still to be thrown.
+   */
   progress(): AgentProgress[] | undefined {
     const waiting = [...this.running.values()].flatMap((progress) => (progress?.child ? progress : []));
     return waiting.length === this.running.size && !this.failure ? waiting : undefined;

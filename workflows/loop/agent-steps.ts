@@ -5,7 +5,7 @@ import type { Run } from '../shared/run/run.ts';
 import { awaitEarlierChild, type ChildName, startChildOf } from './child-workflows.ts';
 
 /**
- * Lets an attempt or a diagnosis go on after continue-as-new. The next history runs its code again from the
+ * Lets an attempt or a diagnosis survive continue-as-new. The new execution runs its code again from the
  * start: each finished step returns its recorded result, and the child workflow that was running is awaited.
  */
 export class AgentSteps {
@@ -35,7 +35,7 @@ export class AgentSteps {
         progress.child = started;
         return await result();
       } finally {
-        // If the child has ended just as the run continues as new, the next history acts on that.
+        // If the child has ended just as the run continues as new, leave its result to the new execution.
         if (run.handedOver) await new Promise(() => {});
         progress.child = null;
       }

@@ -43,7 +43,7 @@ export class BuildAndVerify {
   private unfinished: string | null = null;
   /** Set while a finished candidate exists, so that an interruption need not pay a builder again. */
   private finishedWork: Recheck | null = null;
-  /** Whether that candidate is on a team's remote, where it outlasts its host. */
+  /** Whether that candidate has been pushed to a team's remote, so that it survives the loss of its host. */
   private pushed = false;
   private pendingLanding: HostLost['pendingLanding'] = null;
 
@@ -93,7 +93,10 @@ export class BuildAndVerify {
     return (input.recheck && (await this.recheck(input))) || this.build(input);
   }
 
-  /** Undefined if the existing work does not land, and a builder should continue from it. */
+  /**
+   * Verifies the task's existing work. Returns undefined if it does not land, and a builder should continue
+   * from it.
+   */
   private async recheck(input: AttemptInput): Promise<AttemptOutcome | undefined> {
     const { runId, sequence, taskId } = input.key;
     const restored = await this.steps.once('restore', () => commands.restoreCandidate({ runId, input }));
@@ -133,7 +136,8 @@ export class BuildAndVerify {
       this.usage = addUsage(this.usage, usage);
       if (verdict) return verdict;
     }
-    // A builder continues from unfinished work that is refused, and needs the slot for that.
+    // Keep the slot while unfinished work is verified, because a builder continues from that work if it is
+    // refused.
     const freesSlot = name === 'verification' || finishedWorkOf(input) !== null;
     if (freesSlot) {
       this.run.update(withVerifying(this.run.state, input.key.sequence));

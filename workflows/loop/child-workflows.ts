@@ -21,7 +21,7 @@ import { agentReason, agentSummary, searchAttributes } from '../shared/ui-labels
 
 export interface ChildName {
   type: string;
-  /** By default the type. */
+  /** The name in the workflow's id. The default is the workflow's type. */
   name?: string;
 }
 
@@ -66,7 +66,10 @@ export async function startChildOf<Child extends Workflow>(
   };
 }
 
-/** Waits for a child that an earlier history started. Results, failures and cancellation work as for any other child. */
+/**
+ * Waits for a child that was started before continue-as-new. Results, failures and cancellation work as for
+ * any other child.
+ */
 export async function awaitEarlierChild<Child extends Workflow>(
   { state: { runId } }: Run,
   { type }: ChildName,

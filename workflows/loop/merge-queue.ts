@@ -17,7 +17,7 @@ import { branch } from '../shared/activities.ts';
 import { positionSignal, type QueueProgress, queueSignal } from '../shared/messages.ts';
 import type { Run } from '../shared/run/run.ts';
 
-/** The task ahead may have gone back to a builder, which is not worth waiting for. */
+/** The wait is limited, because the task ahead may have gone back to a builder. */
 const REJOIN_TIMEOUT_MS = 10_000;
 
 /** The run's side of the merge queue. It decides what each candidate is checked on, and which may land. */
@@ -72,7 +72,10 @@ export class MergeQueue {
     this.run.progressed = true;
   }
 
-  /** Undefined while a signal is on its way, because continue-as-new would drop it. */
+  /**
+   * The queue's state, for continue-as-new. Undefined while a signal is being sent, because continue-as-new
+   * would drop it.
+   */
   progress(): QueueProgress | undefined {
     if (this.positionsUndelivered > 0) return undefined;
     const verifications = [...this.verifications].filter(([sequence]) =>

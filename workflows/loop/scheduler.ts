@@ -80,7 +80,7 @@ export class Scheduler implements RunDriver {
     const { run } = this;
     // Hooks run after the sync, so that they find the landed work in the checkout.
     if (run.unannounced.length > 0) await announce(run);
-    // An activity that was cancelled can still complete, which hides the cancellation.
+    // A cancelled activity can still complete normally, so check for the cancellation here.
     if (isCancelled()) throw new CancelledFailure('Stopped');
   }
 

@@ -78,7 +78,7 @@ export async function startDiagnosis(
   carryOut(loop, { work: { role: 'diagnose', input, context, record }, steps: {}, child: null });
 }
 
-/** Takes an attempt or a diagnosis to its end, from its start or from where the run's last history left it. */
+/** Runs an attempt or a diagnosis to its end, from its start or from where continue-as-new left it. */
 export function carryOut(loop: Loop, progress: AgentProgress): void {
   const { run, agents, queue } = loop;
   const { work } = progress;

@@ -37,7 +37,7 @@ export async function readSchedule(run: Run): Promise<ScheduleResult> {
   return result;
 }
 
-/** Delivers work that landed just before a cancellation, if that is quick. */
+/** Delivers work that landed just before a cancellation. Gives up after a short timeout. */
 export function syncBeforeStopping(run: Run): Promise<void> {
   return CancellationScope.nonCancellable(async () => {
     const synced = await cancelWhen([() => sleep(LAST_SYNC_TIMEOUT_MS)], () => syncWithoutRebase(run));

@@ -48,7 +48,7 @@ class PhaseDriver implements RunDriver {
     if (stopping || isCancelled()) return STOP_REQUESTED;
     if (stopReason) return this.follow(phase, stopReason);
     if (paused) return sleepUntil(run, null);
-    // These start no agent, and must deliver what has landed even if the time is up.
+    // These phases start no agent, and must deliver what has landed even if the time budget is spent.
     if (phase === 'merge' || phase === 'push')
       return this.follow(phase, await PHASE_HANDLERS[phase](run, this.pipeline));
     const result = await withinTimeAndGrace(run, () => PHASE_HANDLERS[phase](run, this.pipeline));

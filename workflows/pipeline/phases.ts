@@ -90,7 +90,7 @@ async function replenish(run: Run, { unfinished, refillsLeft, review }: Pipeline
 export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = {
   async open(run, { job, route }) {
     const { planned, head } = await branch.inspectBranch(idsOf(run));
-    // The loop does this too, but by then the planner has been paid.
+    // Try the project before the planner is paid. The loop would do so only afterwards.
     if (job === 'pipeline' && !planned && route.includes('draft')) await run.during(tryProject(run, head));
     if (job !== 'pipeline' || !planned || !route.includes('adopt')) return 'next';
     // An earlier pipeline for this objective has already committed its plan to the branch.
@@ -136,7 +136,8 @@ export const PHASE_HANDLERS: Record<Exclude<PhaseName, 'loop'>, PhaseHandler> = 
     if ('obstacle' in result) return { code: 'publish_blocked', reason: 'held', obstacle: result.obstacle };
     const { publication } = result;
     updatePipeline(run, { publication });
-    // A draft still has tasks left. It is followed once they are done, when the pipeline comes here again.
+    // A draft pull request still has open tasks. It is followed when the pipeline returns to this phase with
+    // them done.
     return publication.code === 'pull_request' && !publication.draft ? 'next' : 'end';
   },
   async follow(run, { publication }) {

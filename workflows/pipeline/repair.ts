@@ -6,7 +6,7 @@ import { commands, publishing } from '../shared/activities.ts';
 import type { Run } from '../shared/run/run.ts';
 import type { PhaseResult } from './phases.ts';
 
-/** Merges what the round was asked to merge or, after a push that came too late, the person's commits. */
+/** Merges what the round was asked to merge or, if a person has pushed meanwhile, that person's commits. */
 export async function merge(run: Run, { pushedMeanwhile = [] }: PipelineState): Promise<PhaseResult> {
   const request = {
     runId: run.state.runId,

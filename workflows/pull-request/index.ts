@@ -22,7 +22,7 @@ export function pullRequest(input: FollowInput): Promise<FollowInput> {
   });
 }
 
-/** Whatever must not be done twice is recorded in the state before it is done. */
+/** Takes one step. An action that must not be repeated is recorded in the state before it is taken. */
 async function take(
   polling: Polling<FollowInput>,
   step: FollowStep,

@@ -58,7 +58,7 @@ export const notifications = proxyActivities<NotificationActivities>({
   retry: { initialInterval: '1s', maximumAttempts: 3 },
 });
 
-/** A lease is waited for as long as every host is busy, or unable to run the agent. */
+/** Waits without limit while every host is busy, or is unable to run the agent. */
 export const leases = proxyActivities<LeaseActivities>({
   ...SHORT,
   retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
@@ -76,7 +76,10 @@ export const forgeFiles = proxyLocalActivities<ForgeActivities>({
   retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },
 });
 
-/** A poll that finds nothing new fails, and is retried for as long as that lasts. It changes nothing, so nobody waits for a cancelled one. */
+/**
+ * A poll that finds nothing new fails, and is retried without limit. A poll has no side effects, so a
+ * cancellation does not wait for it.
+ */
 export const forgePolls = proxyActivities<ForgeActivities>({
   ...SHORT,
   retry: { ...RETRY, maximumAttempts: Number.POSITIVE_INFINITY },

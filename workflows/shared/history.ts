@@ -12,7 +12,7 @@ export function historyIsLong(events = EVENTS_PER_HISTORY): boolean {
   return continueAsNewSuggested || historyLength > events || historyIsFull(events);
 }
 
-/** Whether to start nothing more, so that such a moment comes. */
+/** Whether to start no more work, so that continue-as-new becomes possible. */
 export function historyIsFull(events = EVENTS_PER_HISTORY): boolean {
   const { historyLength, historySize } = workflowInfo();
   return historyLength > events * FULL_FACTOR || historySize > MOST_BYTES;

@@ -30,7 +30,7 @@ export type AgentWork =
   | { role: 'build'; input: AttemptInput; promptContext: PromptContext }
   | { role: 'diagnose'; input: DiagnosisInput; context: RemedyContext; record: TaskRecord };
 
-/** How far an attempt or a diagnosis has got. */
+/** The progress of an attempt or a diagnosis. */
 export interface AgentProgress {
   work: AgentWork;
   /** The result of each finished step, by the step's name. */
@@ -45,7 +45,7 @@ export interface QueueProgress {
   verifications: [number, string][];
 }
 
-/** The work that a run's next history takes over. */
+/** The work that a run carries through continue-as-new. */
 export interface WorkUnderWay {
   agents: AgentProgress[];
   queue: QueueProgress;

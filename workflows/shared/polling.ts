@@ -1,4 +1,4 @@
-// The main line of a workflow that polls a forge: `pullRequest` and `backlog`.
+// The main loop of a workflow that polls a forge: `pullRequest` and `backlog`.
 import {
   ActivityFailure,
   ApplicationFailure,
@@ -53,7 +53,7 @@ export class Polling<Input extends PollingInput> {
       { description: 'Stop, and keep the work.' },
     );
     setHandler(defineSignal<[Input]>(POLLING_MESSAGES.restart), (requested) => {
-      // The revision keeps a recorded signal from being sent again.
+      // Check the revision, so that a recorded signal cannot be replayed.
       if (!isSignedObject(requested) || requested.revision <= this.input.revision) return;
       [this.requested, this.stopping] = [requested, false];
     });
@@ -68,7 +68,10 @@ export class Polling<Input extends PollingInput> {
 
   private readonly hasMessage = (): boolean => this.stopping || this.requested !== undefined;
 
-  /** A team's clients query the workflow instead, because its hosts share no disk. */
+  /**
+   * Updates the state, and has a local worker store it. A team's clients query the workflow instead, because
+   * its hosts share no disk.
+   */
   async save(state: Input['state']): Promise<void> {
     this.input = { ...this.input, state };
     const text = JSON.stringify(this.input);
@@ -95,7 +98,7 @@ export class Polling<Input extends PollingInput> {
           (error) => this.recordTrouble(error, troubled + 1),
         );
         if (waitMs === 0 || !isOpen(this.input)) continue;
-        // A stop that has failed is tried again only after the wait.
+        // Wake up only for a new stop request, so that a stop that has failed is retried after the wait.
         const wasStopping = this.stopping;
         await condition(() => this.requested !== undefined || this.stopping !== wasStopping, waitMs);
       }

@@ -119,7 +119,10 @@ class Verifier {
     return result.kind === 'unconfirmed' ? { ...result, inspection } : result;
   }
 
-  /** Most first failures are real, so the entries behind go on at once. The candidate joins again if it is not refused. */
+  /**
+   * Leaves the queue while a failure is repeated. Most failures are not flaky, so the entries behind need not
+   * wait. The candidate joins again if it is not refused.
+   */
   private async repeatOutsideQueue(
     input: VerificationInput,
     { inspection, ...failed }: Unconfirmed & { inspection: Inspection },

@@ -48,7 +48,7 @@ export class QueueClient {
     return !this.isAlone && !this.rejoined;
   }
 
-  /** Lets the entries behind go on, while this verification still has work to do. */
+  /** Leaves the queue, so that the entries behind can land while this verification continues. */
   leave(): Promise<void> {
     return this.send(null);
   }

@@ -1,6 +1,7 @@
 import { join, relative, resolve } from 'node:path';
 import { parse as parseToml, TomlError } from 'smol-toml';
 import type * as z from 'zod';
+import { isRecord } from '../../domain/collections.ts';
 import { type Settings, settingsSchema, VARIABLE_TABLES } from '../../domain/config/settings.ts';
 import { type SensitiveSetting, sensitiveIn } from '../../domain/config/trust.ts';
 import { UserError } from '../../domain/errors.ts';
@@ -97,12 +98,9 @@ function withoutKeys(table: SettingsTable, keys: readonly string[], prefix = '')
   return Object.fromEntries(
     Object.entries(table)
       .filter(([key]) => !keys.includes(prefix + key))
-      .map(([key, value]) => [key, isTable(value) ? withoutKeys(value, keys, `${prefix}${key}.`) : value]),
+      .map(([key, value]) => [key, isRecord(value) ? withoutKeys(value, keys, `${prefix}${key}.`) : value]),
   );
 }
-
-const isTable = (value: unknown): value is SettingsTable =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Lists the ralph-coder settings that are accepted but have no effect. */
 export function ignoredSettings(home: Home, projectDir: string): string[] {
@@ -155,7 +153,7 @@ function overrideTable({ source, path, value }: Override): SettingsTable {
 export function merge(base: SettingsTable, overriding: SettingsTable): SettingsTable {
   const merged = { ...base };
   for (const [key, value] of Object.entries(overriding)) {
-    merged[key] = isTable(value) ? merge((base[key] ?? {}) as SettingsTable, value) : value;
+    merged[key] = isRecord(value) ? merge((base[key] ?? {}) as SettingsTable, value) : value;
   }
   return merged;
 }

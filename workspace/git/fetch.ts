@@ -9,7 +9,7 @@ import { resolveCommit } from './refs.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
 const LOCK_TRIES = 5;
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
+export const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 const ENV = { GIT_TERMINAL_PROMPT: '0', LC_MESSAGES: 'C', LANGUAGE: 'C' };
 
 /** Fetches the branch if this repository lacks the commit. Returns whether it has the commit now. */

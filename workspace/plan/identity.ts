@@ -1,3 +1,4 @@
+import { groupBy } from '../../domain/collections.ts';
 import { UserError } from '../../domain/errors.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { listed, oneLine, slug } from '../../domain/text.ts';
@@ -30,16 +31,6 @@ export function normalizeText(text: string): string {
     .replace(/[“”]/g, '"')
     .replace(/\s+/g, ' ')
     .trim();
-}
-
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (groups.has(key)) groups.get(key)?.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /**

@@ -18,7 +18,7 @@ import { Git } from '../git/git.ts';
 import { updateOwnRef } from '../git/locks.ts';
 import { objectFormatOption, resolveCommit } from '../git/refs.ts';
 import { LfsStore } from '../git/special-files/lfs.ts';
-import { namesIn } from '../plan/files/locate.ts';
+import { namesIn } from '../paths.ts';
 import { createMutex } from '../process/mutex.ts';
 import { Checkout } from '../store/checkout.ts';
 import { addRunFileGitRules } from '../store/run-files/git-rules.ts';

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { type RunManifest, runManifestSchema } from '../../domain/remote/submission.ts';
 import { type Snapshot, snapshotSchema } from '../../domain/run/snapshot.ts';
 import { JsonFile, replaceFile } from '../files.ts';
-import { namesIn } from '../plan/files/locate.ts';
+import { namesIn } from '../paths.ts';
 import { createMutex } from '../process/mutex.ts';
 import { Journal } from '../store/run-files/journal.ts';
 import { RunFiles } from '../store/run-files/layout.ts';
@@ -15,7 +15,7 @@ const receivedSchema = z.object({
   version: z.literal(1),
   /** The last unpacked commit of each host's chain of sync batches. */
   seen: z.record(z.string(), z.string()),
-  /** The run manifest. Stored files have it under this name. */
+  /** The run manifest. Release 0.1.0 stored it under this name. */
   charter: runManifestSchema.optional(),
   snapshot: snapshotSchema.optional(),
 });

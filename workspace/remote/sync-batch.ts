@@ -12,7 +12,7 @@ export const SYNC_BATCH_REFS = 'records';
 export const syncBatchSchema = z.object({
   version: z.literal(1),
   sender: z.string(),
-  /** The run manifest. Stored batches have it under this name. */
+  /** The run manifest. Release 0.1.0 stored it under this name. */
   charter: runManifestSchema.optional(),
   snapshot: snapshotSchema.optional(),
   /** Lines of the journal. */
@@ -25,7 +25,10 @@ export const syncBatchSchema = z.object({
 });
 export type SyncBatch = z.infer<typeof syncBatchSchema>;
 
-/** The label is authenticated with every stored batch, so changing it would make those batches unreadable. */
+/**
+ * Release 0.1.0 called a batch a parcel. The label is authenticated with every stored batch, so changing it
+ * would make those batches unreadable.
+ */
 export const syncBatchPurpose = (runId: string): string => `parcel ${runId}`;
 
 /**

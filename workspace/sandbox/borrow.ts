@@ -1,7 +1,7 @@
 // Makes what the user has downloaded appear in a cache of the sandbox's own, through symbolic links.
 import { copyFileSync, existsSync, rmdirSync, statSync, symlinkSync, unlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { entriesOf } from './redirect/links.ts';
+import { entriesOf } from '../paths.ts';
 import { ensureFolder } from './user-paths.ts';
 
 /** Indexes, which a tool rewrites when it adds a download. */

@@ -1,13 +1,13 @@
 // The user later runs much of what lies in their caches. So sandboxed processes get caches of their own, which
 // persist between runs, and find the user's downloads there through read-only links.
 import { join } from 'node:path';
+import { isWithin } from '../../domain/paths.ts';
+import { entriesOf, realPath } from '../paths.ts';
 import { findProgram } from '../process/programs.ts';
 import { TOOLCHAINS } from '../toolchains/index.ts';
 import { type Machine, movedBy, type SandboxNeeds, type ToolCache } from '../toolchains/toolchain.ts';
 import { link, linkEntries } from './borrow.ts';
 import { cached } from './redirect/checkout.ts';
-import { entriesOf } from './redirect/links.ts';
-import { isWithin, realPath } from './redirect/paths.ts';
 import { stateFolderRules } from './state-folder.ts';
 import type { SandboxRule } from './tools.ts';
 import { ensureFolder, inHome, pathsIn } from './user-paths.ts';

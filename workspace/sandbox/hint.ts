@@ -1,6 +1,6 @@
 // Explains a failure that the sandbox may have caused, and names the setting that helps.
 import { homedir } from 'node:os';
-import { isWithin } from './redirect/paths.ts';
+import { isWithin } from '../../domain/paths.ts';
 
 const WRITE_REFUSED = /Read-only file system|EROFS/i;
 

@@ -3,10 +3,11 @@ import { constants, existsSync, lstatSync, type Stats, statSync } from 'node:fs'
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import ignore from 'ignore';
+import { isWithin } from '../../domain/paths.ts';
 import { readIfPresent } from '../files.ts';
+import { entriesOf, realPath } from '../paths.ts';
 import { ignoredIn } from './redirect/checkout.ts';
-import { entriesOf } from './redirect/links.ts';
-import { inCheckout, isWithin, realPath, replacePaths } from './redirect/paths.ts';
+import { inCheckout, replacePaths } from './redirect/paths.ts';
 import type { SandboxRule } from './tools.ts';
 import { pathsIn } from './user-paths.ts';
 

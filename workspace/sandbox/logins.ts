@@ -2,9 +2,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isWithin } from '../../domain/paths.ts';
+import { entriesOf, realPath } from '../paths.ts';
 import { cached } from './redirect/checkout.ts';
-import { entriesOf } from './redirect/links.ts';
-import { isWithin, realPath } from './redirect/paths.ts';
 import type { SandboxRule } from './tools.ts';
 import { locate } from './user-paths.ts';
 

@@ -3,14 +3,15 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, rmSync } from 'node:fs';
 import { delimiter, dirname, join, relative } from 'node:path';
+import { isWithin } from '../../domain/paths.ts';
 import { shellQuote } from '../../domain/text.ts';
 import { makeFolder, packageFile, readIfPresent, replaceFile } from '../files.ts';
+import { entriesOf } from '../paths.ts';
 import { childEnvironment } from '../process/environment.ts';
 import { findProgram } from '../process/programs.ts';
 import { GROUP } from '../toolchains/folder-names.ts';
 import { usesPython } from './redirect/checkout.ts';
-import { entriesOf } from './redirect/links.ts';
-import { isWithin, type Redirection } from './redirect/paths.ts';
+import type { Redirection } from './redirect/paths.ts';
 
 /** The virtualenv into which a plain `pip install` goes. It is outside the worktree, so no other tool adopts it. */
 export const pipEnvironmentOf = (work: string): string => join(dirname(work), '.python');

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { realPath } from './redirect/paths.ts';
+import { realPath } from '../paths.ts';
 import type { SandboxRule } from './tools.ts';
 
 /**

@@ -3,7 +3,7 @@
 // entry that is not known to be state gets a read-only rule.
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { entriesOf } from './redirect/links.ts';
+import { entriesOf } from '../paths.ts';
 import type { SandboxRule } from './tools.ts';
 
 export interface StateFolder {

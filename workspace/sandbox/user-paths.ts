@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
-import { entriesOf } from './redirect/links.ts';
+import { entriesOf } from '../paths.ts';
 
 /** Makes a path absolute. A relative path, or a path that starts with `~`, is in the user's home. */
 export const inHome = (path: string): string => resolve(homedir(), path.replace(/^~(?:\/|$)/, ''));

@@ -1,4 +1,5 @@
 // The secrets whose values this process knows: those in its environment, the user's shell files and projects' files.
+import { escapeRegExp } from '../../domain/text.ts';
 import { variablesInHome } from './home.ts';
 import { ProjectSecrets } from './project.ts';
 import { isTooCommonToMask, secretsInSetting } from './values.ts';
@@ -127,10 +128,7 @@ export function knownSecrets(): KnownSecret[] {
 export function findKnown(text: string): KnownMatch[] {
   refresh();
   if (formsByHead.size === 0) return [];
-  heads ??= new RegExp(
-    [...formsByHead.keys()].map((head) => head.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'),
-    'g',
-  );
+  heads ??= new RegExp([...formsByHead.keys()].map(escapeRegExp).join('|'), 'g');
   const found: KnownMatch[] = [];
   for (let head = heads.exec(text); head; head = heads.exec(text)) {
     const at = head.index;

@@ -1,21 +1,17 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
 import { requireRunName } from '../../domain/run/name.ts';
 import type { Snapshot } from '../../domain/run/snapshot.ts';
 import { type RunSpec, runSpecSchema } from '../../domain/run/spec.ts';
 import { JsonFile } from '../files.ts';
+import { foldersUp } from '../paths.ts';
 import type { Home } from './home.ts';
 import { firstFolderName, locateCheckout } from './location.ts';
 import { SnapshotFile } from './snapshot-file.ts';
 import { worktreeNameFor } from './worktrees-folder.ts';
 
 export const SETTINGS_FILE = '.ralph.toml';
-
-/** A folder and its ancestors up to `top`, nearest first. */
-export function foldersUp(from: string, top = '/'): string[] {
-  return from === top || from === dirname(from) ? [from] : [from, ...foldersUp(dirname(from), top)];
-}
 
 export function repositoryRoot(folder: string): string | undefined {
   // Codex's sandbox can leave an empty `.git` folder in a writable folder such as /tmp, and git ignores that too.
@@ -32,7 +28,7 @@ export function realFolder(path: string): string {
 const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.ino;
 
 /** The scope of side jobs. The value is part of a folder's name in RALPH_HOME. */
-export const SIDE_JOB = 'aside';
+const SIDE_JOB = 'aside';
 const NAMED_RUN = 'run-';
 const FORGE = 'forge';
 

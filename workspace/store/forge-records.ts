@@ -6,7 +6,7 @@ import { followInputSchema } from '../../domain/follow/schema.ts';
 import { type FollowSpec, followSpecSchema } from '../../domain/follow/spec.ts';
 import type { FollowInput } from '../../domain/follow/state.ts';
 import { JsonFile } from '../files.ts';
-import { namesIn } from '../plan/files/locate.ts';
+import { namesIn } from '../paths.ts';
 import type { Checkout } from './checkout.ts';
 
 /**

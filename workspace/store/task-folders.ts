@@ -2,7 +2,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
-import { isWithin } from '../../domain/paths.ts';
+import { isWithinAny } from '../../domain/paths.ts';
 import { JsonFile } from '../files.ts';
 import { repositoryRoot } from './checkout.ts';
 import { Home } from './home.ts';
@@ -31,5 +31,7 @@ export function outsideTaskFolder(cwd: string): string {
   if (!file || !existsSync(file.path)) return cwd;
   // A repository could contain such a file, beside a submodule.
   const own = new Home().worktrees.path();
-  return (existsSync(own) && isWithin([realpathSync.native(own)], file.path) && file.read()?.origin) || cwd;
+  return (
+    (existsSync(own) && isWithinAny([realpathSync.native(own)], file.path) && file.read()?.origin) || cwd
+  );
 }

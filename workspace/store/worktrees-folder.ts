@@ -4,7 +4,8 @@ import { accessSync, constants, lstatSync, mkdirSync, rmdirSync } from 'node:fs'
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { UserError } from '../../domain/errors.ts';
-import { isWithin, realPath } from '../sandbox/redirect/paths.ts';
+import { isWithin } from '../../domain/paths.ts';
+import { realPath } from '../paths.ts';
 import { digest } from './digest.ts';
 
 /** Unlike /tmp, this folder is on a disk and survives a reboot. Every user can write to it. */

@@ -1,2 +1,2 @@
 export { leaveOutTestFiles, prepareReporters } from './prepare.ts';
-export { type FinishedCheck, readTestResults } from './read.ts';
+export { readTestResults } from './read.ts';

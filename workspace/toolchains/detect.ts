@@ -55,7 +55,8 @@ async function openParts(folder: ProjectFolder): Promise<TestedPart[]> {
   const found = await partsOf(folder, [...ownTests.keys()]);
   for (const part of found) {
     const needed = (await setupOf(part)).flatMap(({ requires }) => requires?.program ?? []);
-    // A user who works on a project with tests of its own may have no use for a part, and not have its tools.
+    // If the project has tests of its own, skip a part whose tools are not installed. The user may not work
+    // on that part.
     if (own.length > 0 && !needed.every((program) => findProgram(program))) continue;
     const isRun = mentioned.some((word) => word.replace(/^\.\/|\/$/g, '') === part.path);
     const activations = part.toolchains

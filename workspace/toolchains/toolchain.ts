@@ -55,7 +55,7 @@ export interface Setup {
   fingerprint?: string;
   /** The command also runs again when this folder, which is relative to `folder`, is missing. */
   produces: string | null;
-  /** What the command makes follows from its inputs, and a copy of that serves another worktree as well. */
+  /** The command's output depends only on its inputs, so another worktree can use a copy of it. */
   shareable?: boolean;
   /**
    * The folders that the ecosystem's tools generate, each ending with a slash. Unless git tracks such a folder, its

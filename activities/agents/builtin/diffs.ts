@@ -5,13 +5,10 @@ import { changedPaths, changesByPath, type PathChange } from '../../../domain/ag
 import type { FileDiff, FileStat } from '../../../domain/agent/conversation/entries.ts';
 import { shorten } from '../../../domain/text.ts';
 import { diskPath } from '../../../workspace/git/paths.ts';
+import { statIfPresent } from '../../../workspace/paths.ts';
 import { maskForModel } from '../../../workspace/secrets/marks.ts';
 import { isSecretFileName } from '../../../workspace/secrets/project.ts';
-import {
-  type ChangeLog,
-  readIfReadable,
-  statIfPresent,
-} from '../../../workspace/store/changes/change-log.ts';
+import { type ChangeLog, readIfReadable } from '../../../workspace/store/changes/change-log.ts';
 import { decodeFile } from './tools/files/encoding.ts';
 
 const MAX_COMPARED_BYTES = 2 << 20;

@@ -60,7 +60,7 @@ export function conversationActivities(
    * work.
    */
   const activity = <Request extends ConversationRef & { index?: number }>(
-    body: (talk: ConversationJob, request: Request, now: ConversationProgress['move']) => Promise<unknown>,
+    body: (job: ConversationJob, request: Request, now: ConversationProgress['move']) => Promise<unknown>,
   ) =>
     wrap((request: Request, signal) =>
       exclusively(`${request.folder}/${request.index}`, async () => {
@@ -75,15 +75,13 @@ export function conversationActivities(
   return {
     readConversation: activity(async () => {}),
     callModel: activity(
-      async (talk, { turn }, now) =>
-        now.kind === 'think' && now.turn === turn && (await import('./model/think.ts')).think(talk),
+      async (job, { turn }, now) =>
+        now.kind === 'think' && now.turn === turn && (await import('./model/think.ts')).think(job),
     ),
     compact: activity(
-      async (talk, _, now) => now.kind === 'compact' && (await import('./model/compact.ts')).compact(talk),
+      async (job, _, now) => now.kind === 'compact' && (await import('./model/compact.ts')).compact(job),
     ),
-    useTool: activity(async (talk, { at, index }) =>
-      (await import('./use-tool.ts')).useTool(talk, at, index),
-    ),
+    useTool: activity(async (job, { at, index }) => (await import('./use-tool.ts')).useTool(job, at, index)),
     endConversation: activity(async ({ conversation }) => {
       await discardSteps(conversation.spec.files.steps);
       const log = changeLogOf(conversation.spec);

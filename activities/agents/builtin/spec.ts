@@ -3,7 +3,7 @@ import Mustache from 'mustache';
 import type { ConversationSpec } from '../../../domain/agent/conversation/spec.ts';
 import type { BuiltinSettings } from '../../../domain/run/spec.ts';
 import { shorten } from '../../../domain/text.ts';
-import { foldersUp } from '../../../workspace/store/checkout.ts';
+import { foldersUp } from '../../../workspace/paths.ts';
 import { recallFacts } from '../../../workspace/store/conversation/facts.ts';
 import { PROVIDERS } from '../providers/index.ts';
 import { readTextFile } from './tools/files/access.ts';

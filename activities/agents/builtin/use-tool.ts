@@ -93,7 +93,7 @@ async function runCall(ctx: ToolContext): Promise<ToolAnswer> {
   if (kindOf(name) === 'write' || name === 'run_command') await saveAutoCheckpoint(ctx);
   if (kindOf(name) === 'write') await recordBaseline(ctx);
   const answer = await TOOLS[name].run(data, ctx);
-  // What a control tool returns is for the user.
+  // A control tool's result is shown to the user, so it gets no warning that is meant for the model.
   if (ignored.length === 0 || kindOf(name) === 'other') return answer;
   const warning = `\n[${name} has no ${oneLine(ignored.join(', '))}, which had no effect.]`;
   if (typeof answer === 'string') return answer + warning;

@@ -7,7 +7,7 @@ import { STOPPED_MID_TOOL, turnLimitHit } from '../../../domain/agent/unfinished
 import type { ModelTokens } from '../../../domain/run/spending/usage.ts';
 import { merge } from '../../../workspace/config/settings.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { outcomeOfApiError, type StatusTable, statusIn } from './api-errors.ts';
 import { lenient, type OutputReader, option, type Provider, parseJsonLine, tokensEvent } from './provider.ts';
 import { GEMINI_FILES } from './user-files.ts';

@@ -14,12 +14,12 @@ import { readBuildNotes } from '../../worktrees/build-notes.ts';
 const text = z.string();
 const approvalSchema = z.object({
   version: z.literal(1),
-  /** A digest of the tasks, of the work's changes, and of why a review was needed. */
+  /** A digest of what was reviewed: the tasks, the work's changes, and why a review was needed. */
   question: text,
   origin: text,
   tree: text,
   review: reviewSchema,
-  /** The review's folder, from the folder of all runs. */
+  /** The review's folder, relative to the folder of all runs. */
   folder: text,
 });
 type Approval = z.infer<typeof approvalSchema>;

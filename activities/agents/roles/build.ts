@@ -11,9 +11,10 @@ import { recordCheckout, reportCheckoutChanges } from '../../worktrees/capture/c
 import { captureWork, saveCandidate } from '../../worktrees/capture/index.ts';
 
 import { prepareWorktree } from '../../worktrees/prepare.ts';
+import { answerFile } from '../prompts/attempt-files.ts';
+import { buildPrompt } from '../prompts/build.ts';
 import { earlierLandingOf } from '../prompts/earlier-landing.ts';
 import { learningOf } from '../prompts/memory.ts';
-import { answerFile, buildPrompt } from '../prompts/render.ts';
 import { runRole } from '../run.ts';
 import { builderOf, restartsClean } from './tiers.ts';
 
@@ -24,7 +25,7 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
   const { run } = job;
   const builder = await builderOf(run, input);
   const restarts = await restartsClean(run, input, promptContext);
-  // What this attempt did before an interruption was done in the new tier, and is kept.
+  // On a clean restart, keep only this attempt's own interrupted work, which the stronger model already made.
   const earlier = input.earlier.filter(({ number }) => !restarts || number === input.key.number);
   const start = await prepareWorktree(job, { ...input, earlier });
   const location = locationOf(run, input.key);
@@ -78,7 +79,8 @@ export async function build(job: Job, { input, promptContext }: RequestOf<'build
     learning:
       files && !run.repair ? await learningOf(job, input, report, { from: start, to: files.tree }) : null,
   });
-  // The owner was not satisfied with the code as it is, so the builder cannot claim that it needs no change.
+  // A person reopened the task because its code was not good enough, so the builder cannot claim that it
+  // needs no change.
   const needsChange =
     files?.changed === false &&
     !fromCheckout &&

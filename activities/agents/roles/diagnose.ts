@@ -7,7 +7,7 @@ import { locationOf } from '../../checks/project-command.ts';
 import type { Job } from '../../context.ts';
 import type { DiagnosisRequest, DiagnosisResult } from '../../contract.ts';
 import { startFromEarlierWork } from '../../worktrees/prepare.ts';
-import { diagnosisPrompt } from '../prompts/render.ts';
+import { diagnosisPrompt } from '../prompts/diagnosis.ts';
 import { runReadOnlyAgent, stopReadOnlyAgent } from '../read-only.ts';
 import { usageIn } from '../transcripts/files.ts';
 

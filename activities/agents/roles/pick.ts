@@ -10,10 +10,11 @@ import { closeLog, readEnds } from '../../../workspace/store/run-files/logs.ts';
 import { locationOf } from '../../checks/project-command.ts';
 import type { Job, RunContext } from '../../context.ts';
 import type { RequestOf } from '../../contract.ts';
-import { type Prompt, render } from '../prompts/render.ts';
+import { render } from '../prompts/render.ts';
+import type { Prompt } from '../prompts/template.ts';
 import { runReadOnlyAgent } from '../read-only.ts';
 
-/** The candidates' diffs share this room. */
+/** The limit for all the candidates' diffs together. */
 const DIFF_CHARACTERS = 160_000;
 
 const pickForm = z.object({ reason: z.string(), pick: z.number() });

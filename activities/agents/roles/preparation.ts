@@ -7,8 +7,10 @@ import { replaceFile } from '../../../workspace/files.ts';
 import { locationOf } from '../../checks/project-command.ts';
 import type { Job } from '../../context.ts';
 import type { RequestOf } from '../../contract.ts';
+import { answerFile } from '../prompts/attempt-files.ts';
 import { summaryFile } from '../prompts/memory.ts';
-import { answerFile, fillTemplate, type Prompt, render } from '../prompts/render.ts';
+import { render } from '../prompts/render.ts';
+import { fillTemplate, type Prompt } from '../prompts/template.ts';
 import { runReadOnlyAgent } from '../read-only.ts';
 import { usageIn } from '../transcripts/files.ts';
 

@@ -14,7 +14,7 @@ import { feedbackFile, locationOf } from '../../checks/project-command.ts';
 import type { Job } from '../../context.ts';
 import type { ReviewRequest, ReviewResult } from '../../contract.ts';
 import { recordVerdicts } from '../../landing/evidence.ts';
-import { reviewPrompt } from '../prompts/render.ts';
+import { reviewPrompt } from '../prompts/review.ts';
 import { runReadOnlyAgent } from '../read-only.ts';
 import { keepApproval, standingApproval } from './approvals.ts';
 

@@ -12,10 +12,11 @@ import { failureLines } from '../../../domain/verification/checks/excerpt.ts';
 import type { VerificationInput } from '../../../domain/verification/verification.ts';
 import type { Job } from '../../context.ts';
 import type { OwnCheck } from '../candidate.ts';
+import type { CheckRun } from '../check-run.ts';
 import { discardCheckWorktree } from '../check-slot.ts';
 import { type ComparedCheck, resultOnBase } from '../project-checks.ts';
 import type { Revision } from '../revision.ts';
-import { type CheckRun, runCheck } from '../run-check.ts';
+import { runCheck } from '../run-check.ts';
 import { blockingFaultOfTask, environmentError, newFaultOfCheck, unsharedEnvFiles } from './environment.ts';
 
 /** Returns a failure if a task's own check has the same environment fault with the work and without it. */
@@ -53,7 +54,7 @@ export async function requireBaseUnchanged(
   const last = run.lastRegression;
   const isRepeated = !!last && last.signature === signature && last.owner !== owner;
   run.lastRegression = { signature, owner };
-  // A candidate that hangs is usually at fault itself, and is not worth a further run of the check.
+  // A candidate that times out is usually at fault itself, so the base is not checked again.
   if (!base || now.timedOut || !(isRepeated || newFaultOfCheck(job, now))) return;
   const regressed = (result: CheckResult): boolean => compareResults(base, result).regressed;
   const checkBase = (): Promise<CheckResult> =>

@@ -3,15 +3,15 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, isAbsolute, join, relative } from 'node:path';
 import { parseEnv } from 'node:util';
 import { UserError } from '../../../domain/errors.ts';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import type { Task } from '../../../domain/plan/task.ts';
 import { describeFault, remedyFor } from '../../../domain/reporting/text/environment.ts';
 import { type CheckResult, failuresIn, testsWith } from '../../../domain/verification/checks/check-result.ts';
 import {
   type EnvironmentFault,
   type FailedCommand,
+  type FaultContext,
   findEnvironmentFault,
-  type Surroundings,
 } from '../../../domain/verification/checks/environment-fault.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { ignoredIn } from '../../../workspace/sandbox/redirect/checkout.ts';
@@ -42,13 +42,13 @@ export function repositoryPaths({ run, slot }: SlotContext, word: string): strin
   return paths.filter((path) => !path.startsWith('..'));
 }
 
-function surroundingsOf(context: SlotContext, plannedWork: string): Surroundings {
+function faultContextOf(context: SlotContext, plannedWork: string): FaultContext {
   const { root } = context.run.checkout;
   const envFiles = unsharedEnvFiles(context);
   const namesIn = (file: string): string[] =>
     Object.keys(parseEnv(readIfPresent(join(root, file))?.toString() ?? ''));
   const isUnshared = (path: string): boolean =>
-    isWithin(ignoredIn(root), path) &&
+    isWithinAny(ignoredIn(root), path) &&
     !isReusable(path) &&
     !path.endsWith('.log') &&
     isFile(join(root, path)) &&
@@ -76,7 +76,7 @@ export function faultOfCommand(
   failed: FailedCommand,
   plannedWork: string,
 ): EnvironmentFault | undefined {
-  return findEnvironmentFault(failed, surroundingsOf(context, plannedWork));
+  return findEnvironmentFault(failed, faultContextOf(context, plannedWork));
 }
 
 export function faultOfCheck(
@@ -90,8 +90,8 @@ export function faultOfCheck(
 
 /** The fault of a check that has passed before, with the same code or without one task's work. */
 export function newFaultOfCheck(context: SlotContext, result: CheckResult): EnvironmentFault | undefined {
-  const around = { ...surroundingsOf(context, ''), passedBefore: true };
-  return findEnvironmentFault({ ...result, failedTests: failuresIn(result) }, around);
+  const faultContext = { ...faultContextOf(context, ''), passedBefore: true };
+  return findEnvironmentFault({ ...result, failedTests: failuresIn(result) }, faultContext);
 }
 
 /** The fault that keeps a check from passing any test. A check that passes some tests can still judge a task. */

@@ -6,15 +6,15 @@ import { listed } from '../../../domain/text.ts';
 import { shortCommand } from '../../../domain/verification/checks/project-check.ts';
 import { treeWith } from '../../../workspace/git/changes.ts';
 import type { Job } from '../../context.ts';
+import { storedOrRun } from '../results/reuse.ts';
 import type { Revision } from '../revision.ts';
-import { storedOrRun } from '../run-check.ts';
 import type { OnCommit } from '../trial.ts';
 
 async function withoutFiles({ run }: Job, revision: Revision, paths: string[]): Promise<Revision> {
   const commit = revision.treeish;
   const removed = { mode: '000000', blob: '0'.repeat(commit.length) };
   const tree = await treeWith(run.git, commit, new Map(paths.map((path) => [path, removed])));
-  // The usual id leaves out the plan, so it would find the result with the plan.
+  // The usual code id ignores the plan, and would find the stored result of the tree that has the plan.
   return { ...revision, treeish: tree, parent: commit, codeId: tree };
 }
 

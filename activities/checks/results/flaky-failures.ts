@@ -12,7 +12,10 @@ const schema = z.object({
 });
 type Stored = z.infer<typeof schema>;
 
-/** The failures that went away in a repeat on the same files, in any recent run in this checkout. */
+/**
+ * The failures that did not recur when their check was repeated on the same files, in any recent run in this
+ * checkout.
+ */
 export class FlakyFailures {
   private readonly file: JsonFile<Stored>;
 

@@ -2,7 +2,7 @@ import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type CheckResult, checkResultSchema } from '../../../domain/verification/checks/check-result.ts';
 import { JsonFile } from '../../../workspace/files.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { createKeyedMutex } from '../../../workspace/process/mutex.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 

@@ -13,7 +13,7 @@ type IssueText = Pick<Issue, 'title' | 'body'>;
 const EXAMINED = { least: 20, most: 200 };
 const TEXTS_KEPT = 500;
 
-// Two requests are not free to repeat: that for an issue's earlier text, and that for an issue that does not exist.
+// These two are cached, because repeating their requests would count against the rate limit.
 const missingIssues = new Set<string>();
 const earlierTexts = new Map<string, IssueText | null>();
 

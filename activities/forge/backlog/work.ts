@@ -1,5 +1,5 @@
 // Starts and continues the pipeline of one issue, and hands its pull request on to be followed.
-import { commandsToContinue } from '../../../domain/backlog/revival.ts';
+import { commandsToContinue } from '../../../domain/backlog/continuation.ts';
 import {
   type BacklogInput,
   type BacklogItem,

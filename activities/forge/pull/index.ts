@@ -3,9 +3,9 @@ import { isIdle, nextFollowStep } from '../../../domain/follow/next-step.ts';
 import {
   type FollowInput,
   type FollowState,
+  forgeLagMs,
   type Need,
   needKey,
-  patienceMs,
   pollDelayMs,
   runNameOf,
 } from '../../../domain/follow/state.ts';
@@ -30,7 +30,7 @@ async function rerunChecks(
   const started = new Set<string | null>();
   for (const id of new Set(checks.flatMap(({ rerunId }) => rerunId ?? [])))
     if (await forge.rerun(id)) started.add(id);
-  const until = Date.now() + patienceMs(rules);
+  const until = Date.now() + forgeLagMs(rules);
   const asked = checks.map(({ name, attemptId, rerunId }) => ({
     name,
     attemptId,

@@ -1,4 +1,4 @@
-import { type FollowInput, type FollowState, patienceMs } from '../../../domain/follow/state.ts';
+import { type FollowInput, type FollowState, forgeLagMs } from '../../../domain/follow/state.ts';
 import { inComment } from '../../../domain/follow/text.ts';
 import type { PullRequest } from '../../../domain/forge/forge.ts';
 import { oneLine } from '../../../domain/text.ts';
@@ -29,9 +29,9 @@ export function mergePull(
       return { ...state, merging: null };
     const result = await forge.merge(state.number, merging.head);
     if ('mergeCommit' in result) return state;
-    // A request that was sent twice is refused the second time.
+    // If the request was sent twice, the first may have merged the pull request.
     if ((await forge.pullRequest(state.number)).state === 'merged') return state;
-    const retryAt = Date.now() + patienceMs(rules);
+    const retryAt = Date.now() + forgeLagMs(rules);
     return { ...state, merging: { ...merging, refusal: oneLine(result.refused, 300), retryAt } };
   });
 }

@@ -148,7 +148,8 @@ export async function abandonRound(context: ForgeContext, state: FollowState): P
   const name = runOfRound(state.number, state.round);
   await context.backend.stopRun(name);
   const run = await progressOf(context, name);
-  // A round that has finished may still owe its replies, which it gives if the pull request is followed again.
+  // Keep a finished round that has not posted its replies. It posts them if the pull request is followed
+  // again.
   if (run?.state === 'done' && state.stage === 'stopped') return state;
   return run ? withRoundCost(state, run) : { ...state, round: null };
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { trailerFormat } from '../../../workspace/git/commits/landings.ts';
 import type { Git } from '../../../workspace/git/git.ts';
@@ -75,7 +75,7 @@ async function stageReplayedPlan(
   if ([commit, onto].some(({ documents }) => sameDocuments(documents, parent.documents))) return;
   const { path, tracked } = plans.files.plan;
   const picked = tracked ? readDocument(join(worktree.dir, path)) : onto.documents.plan;
-  const mergedByGit = conflicts.some((conflict) => isWithin([path], conflict)) ? null : picked;
+  const mergedByGit = conflicts.some((conflict) => isWithinAny([path], conflict)) ? null : picked;
   const documents = await replayPlan({ parent, commit, onto }, original.taskIds, mergedByGit, (texts) =>
     plans.parse(texts),
   );

@@ -3,7 +3,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { AttemptInput } from '../../../domain/attempt/attempt.ts';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import {
@@ -43,7 +43,7 @@ export async function reportCheckoutChanges(
   if (record?.owner !== slot.claim.owner) return undefined;
   const planFiles = [spec.files.plan.path, spec.files.progress.path];
   const paths = (await filesChangedSince(git, record.status, spec.branch)).filter(
-    (path) => !NOISE.test(path) && !run.isBookkeeping(path) && !isWithin(planFiles, path),
+    (path) => !NOISE.test(path) && !run.isBookkeeping(path) && !isWithinAny(planFiles, path),
   );
   if (paths.length === 0) return undefined;
   const files = oneLine(listed(paths), 400);

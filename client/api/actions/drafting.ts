@@ -8,7 +8,7 @@ import { openCheckout } from '../context.ts';
 import { eventLines } from '../format/events.ts';
 import { type JobRunner, seedFeature } from '../pipeline/seed.ts';
 import { writeSpec } from '../pipeline/spec.ts';
-import { planName } from '../plan/tasks.ts';
+import { planName } from '../plan/current-plan.ts';
 import { startRun } from '../run/start.ts';
 import { shownPlanChoice } from '../status/shown-plan.ts';
 import { watchRun } from '../status/watch.ts';

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 import { describeSettings, UntrustedSettingsError } from '../../../domain/config/consent.ts';
-import { durationMs } from '../../../domain/config/settings.ts';
+import { durationMs } from '../../../domain/config/duration.ts';
 import { UserError } from '../../../domain/errors.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import type { Usage } from '../../../domain/run/spending/usage.ts';

@@ -1,7 +1,8 @@
 // The actions with which the caller does a task itself.
 import { listed } from '../../../domain/text.ts';
 import { eventLines } from '../format/events.ts';
-import { type HandedIn, handIn, REVIEW_IN_NEW_CHAT } from '../handoff/index.ts';
+import { REVIEW_IN_NEW_CHAT } from '../handoff/find-task.ts';
+import { type HandedIn, handIn } from '../handoff/hand-in.ts';
 import { openTask } from '../handoff/take-over.ts';
 import { awaitVerdict } from '../handoff/verdict.ts';
 import { type ActionContext, action, taskId } from './action.ts';

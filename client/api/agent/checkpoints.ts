@@ -14,7 +14,7 @@ import {
 } from '../../../workspace/git/checkout/snapshots.ts';
 import { trailerFormat } from '../../../workspace/git/commits/landings.ts';
 import type { Git } from '../../../workspace/git/git.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { ChangeLog, locationFile } from '../../../workspace/store/changes/change-log.ts';
 import { recordCommandChanges } from '../../../workspace/store/changes/commands.ts';
 import { restoreSecretFiles, saveSecretFiles } from '../../../workspace/store/changes/secret-files.ts';

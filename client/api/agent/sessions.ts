@@ -11,7 +11,7 @@ import { isServed, startLock } from '../../../worker/supervisor/records.ts';
 import { JsonFile } from '../../../workspace/files.ts';
 import { CHECKPOINT_REFS, SESSION_TRAILER } from '../../../workspace/git/checkout/snapshots.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { ChangeLog } from '../../../workspace/store/changes/change-log.ts';
 import { discardBaseline } from '../../../workspace/store/changes/commands.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';

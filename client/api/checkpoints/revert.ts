@@ -28,7 +28,7 @@ import {
   type SessionRevertResult,
   timeName,
 } from '../agent/checkpoints.ts';
-import { openWorkingPlan } from '../plan/tasks.ts';
+import { openWorkingPlan } from '../plan/current-plan.ts';
 import { classifyFiles } from '../preflight/repository.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';

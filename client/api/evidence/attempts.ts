@@ -9,7 +9,7 @@ import { slug } from '../../../domain/text.ts';
 import type { Evidence, RecordedVerdict } from '../../../domain/verification/evidence.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { allLandings } from '../../../workspace/store/all-landings.ts';
 import type { ActionContext } from '../actions.ts';
 import { layoutOf } from '../status/past-runs.ts';

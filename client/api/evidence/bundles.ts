@@ -6,10 +6,10 @@ import { listed, oneLine } from '../../../domain/text.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import type { LandedCommit } from '../../../workspace/git/commits/landings.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { foldersUp, namesIn } from '../../../workspace/paths.ts';
 import { normalizeText } from '../../../workspace/plan/identity.ts';
 import { allLandings } from '../../../workspace/store/all-landings.ts';
-import { type Checkout, foldersUp } from '../../../workspace/store/checkout.ts';
+import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';
 
 /** The evidence of one attempt. The folder may have been deleted. */

@@ -34,7 +34,7 @@ export function runningEvidence(checkout: Checkout, name: string | undefined): E
   return { name, folder, taskIds: [key.taskId], hash: undefined, landing: undefined };
 }
 
-/** The latest of these bundles that stands for its attempt, or else the latest. */
+/** The latest of these bundles that is not of a candidate that lost to another, or else the latest. */
 export function latestEvidence(checkout: Checkout, bundles: readonly EvidenceBundle[]): EvidenceBundle {
   const notChosen = namesNotChosen(checkout.snapshot.read()?.tasks ?? []);
   return (bundles.findLast(({ name }) => !notChosen.has(name)) ?? bundles.at(-1)) as EvidenceBundle;

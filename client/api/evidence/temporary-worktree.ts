@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Git } from '../../../workspace/git/git.ts';
 import { Worktree } from '../../../workspace/git/worktree/worktree.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { signalPid } from '../../../workspace/process/identity.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
@@ -63,7 +63,8 @@ export async function verifyBundle(
   const changes = landing?.parent ? await changesBetween(git, landing.parent, landing.commit) : undefined;
   const hashes = changes && hashChanges(changes, manifest.plan.files);
   const sameCode = !hashes || hashes.changesHash === manifest.changesHash;
-  const paths = changes?.map(({ path }) => path).filter((path) => !isWithin(manifest.plan.files, path)) ?? [];
+  const paths =
+    changes?.map(({ path }) => path).filter((path) => !isWithinAny(manifest.plan.files, path)) ?? [];
   // A rebase explains a different diff only if the new base changed the same files.
   const rebased =
     !sameCode &&

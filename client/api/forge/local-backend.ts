@@ -21,12 +21,12 @@ import { followSpecOfRun } from './spec.ts';
 
 /** Each round runs the project's checks, and a base that moves gives every pull request a round at once. */
 const MOST_ROUNDS = 3;
-/** A worker lets go of a run within a few seconds of its end. */
+/** A worker releases a run within a few seconds of its end. */
 const REMOVAL = { tries: 20, waitMs: 500 };
 
 const silent = (): void => {};
 
-/** Has the work of a backlog and of followed pull requests done by named runs on this machine. */
+/** Runs the work of a backlog and of followed pull requests as named runs on this machine. */
 export class LocalBackend extends LocalWorkflows implements Backend {
   readonly project = basename(this.checkout.root);
   readonly git = new Git(this.checkout.root);

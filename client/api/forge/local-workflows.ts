@@ -82,7 +82,8 @@ export class LocalWorkflows implements PollingWorkflows {
       withClient(scope.home, external, (client) =>
         sendUntil(() => signalPollingWorkflow(client, scope.workflowId, input, signal), confirmed),
       );
-    // The backlog signals its pull requests while a command holds the lock and waits for the backlog.
+    // Skip the lock in the worker. The backlog signals its pull requests while a command holds the lock and
+    // waits for the backlog.
     if (!this.say && this.checkout.isForge) return this.serve(false).then(send);
     // While the lock is held, the worker keeps serving even if nothing is open yet.
     return withLock(startLock(scope), async () => send(await this.serve(!!this.say && signal === 'restart')));

@@ -18,7 +18,7 @@ import { waitUntilClosed } from '../run/send-command.ts';
 import { followSpecOfRun } from './spec.ts';
 import { TeamWorkflows } from './team-workflows.ts';
 
-/** Has the work of a backlog and of followed pull requests done by runs on a team's workers. */
+/** Runs the work of a backlog and of followed pull requests on a team's workers. */
 export class TeamBackend extends TeamWorkflows implements Backend {
   readonly project: string;
   readonly git: Git;
@@ -34,7 +34,7 @@ export class TeamBackend extends TeamWorkflows implements Backend {
     this.git = new Git(seed);
   }
 
-  /** The workflow is the only record. */
+  /** Nothing is stored, because a team's clients query the workflow. */
   save(): void {}
 
   async specOfPipeline(runId: string): ReturnType<Backend['specOfPipeline']> {
@@ -68,7 +68,7 @@ export class TeamBackend extends TeamWorkflows implements Backend {
     return { spec: manifest.spec, snapshot: { ...snapshot, state, announcing: false } };
   }
 
-  /** The hosts' slots limit the work. */
+  /** Always true, because the hosts' slots limit the work. */
   hasRoomForRound(): boolean {
     return true;
   }
@@ -97,6 +97,6 @@ export class TeamBackend extends TeamWorkflows implements Backend {
       );
   }
 
-  /** Each host deletes its own idle clones. */
+  /** Does nothing, because each host deletes its own idle clones. */
   async removeRun(): Promise<void> {}
 }

@@ -56,7 +56,7 @@ export interface BacklogView {
   spentTodayUsd: number;
   dailyCostUsd: number | null;
   trouble: string | null;
-  /** Those that have been taken, then the next of those that wait. */
+  /** The issues that have been taken, followed by the next ones that wait. */
   issues: IssueView[];
   /** How many more are waiting. */
   unlisted: number;
@@ -65,7 +65,7 @@ export interface BacklogView {
 const NO_WORKER = 'No worker is running, for example after a reboot. Start one with `ralph watchdog`.';
 const WATCH_MS = { local: 200, team: 1500 };
 
-export function pullView({ state, rules }: FollowInput, served: boolean): PullView {
+function pullView({ state, rules }: FollowInput, served: boolean): PullView {
   const { number, url, title, issue, stage, activity, usage, inBacklog, rounds, need, trouble } = state;
   return {
     ...{ number, url, title, issue, stage, activity, usage, inBacklog },

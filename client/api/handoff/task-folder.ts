@@ -11,7 +11,7 @@ import type { RunSpec } from '../../../domain/run/spec.ts';
 import { slug } from '../../../domain/text.ts';
 import { updateOwnRef } from '../../../workspace/git/locks.ts';
 import { looseCommit } from '../../../workspace/git/merge.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { Checkout } from '../../../workspace/store/checkout.ts';
 import { digest } from '../../../workspace/store/digest.ts';
 import type { TaskName } from '../../../workspace/store/handoff/work-starts.ts';

@@ -6,7 +6,8 @@ import { isApprovable } from '../format/details.ts';
 import { stop } from '../run/control.ts';
 import type { Say } from '../run/runtime.ts';
 import { watchRun } from '../status/watch.ts';
-import { awaitsReviewInEditor, type HandedIn } from './index.ts';
+import { awaitsReviewInEditor } from './find-task.ts';
+import type { HandedIn } from './hand-in.ts';
 import { closeTaskFolder, hasConflict } from './take-over.ts';
 
 export interface Verdict {

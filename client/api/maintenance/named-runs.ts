@@ -5,15 +5,16 @@ import { releasePins } from '../../../activities/worktrees/pins.ts';
 import { endSteps } from '../../../worker/engine/stop.ts';
 import { withLock } from '../../../worker/supervisor/lock.ts';
 import { isServed, startLock } from '../../../worker/supervisor/records.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { TaskFolder } from '../handoff/task-folder.ts';
 import { deleteRoundBranch } from '../pipeline/repair.ts';
 import { mayBeOpen } from '../run/runtime.ts';
 
 /**
- * Removes a closed named run's worktrees and private files. Its unpushed and unlanded work and its history stay.
- * Returns false, and removes nothing, while the run is open or its worker has not let go of it. Safe to repeat.
+ * Removes a closed named run's worktrees and private files. Its unpushed and unlanded work and its history
+ * stay. Returns false, and removes nothing, while the run is open or its worker has not released it. Safe to
+ * repeat.
  */
 export async function removeNamedRun({ main }: Checkout, name: string): Promise<boolean> {
   const checkout = main.named(name);

@@ -14,9 +14,9 @@ import type { Documents } from '../../../workspace/plan/format.ts';
 import { remoteViewFile } from '../../../workspace/remote/run-links.ts';
 import { type Checkout, repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { openCheckout } from '../context.ts';
+import type { PlanChoice } from '../plan/current-plan.ts';
 import { newerPlan } from '../plan/newer-plan.ts';
 import { openSettings, type Project } from '../plan/project.ts';
-import type { PlanChoice } from '../plan/tasks.ts';
 import { lastRun } from '../status/index.ts';
 import { openGate, readBranchPlan } from './stored-plan.ts';
 

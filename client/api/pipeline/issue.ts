@@ -16,7 +16,7 @@ import {
 } from '../../../workspace/github/index.ts';
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import { openSettings } from '../plan/project.ts';
-import { githubOf } from '../preflight/index.ts';
+import { githubOf } from '../preflight/spec.ts';
 import { requireTrust } from '../trust/require.ts';
 
 export interface IssueObjective extends Pick<PipelineJob, 'title' | 'objective' | 'issue'> {

@@ -5,7 +5,7 @@ import { UserError } from '../../../domain/errors.ts';
 import { usageSchema } from '../../../domain/run/spending/usage-schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { JsonFile } from '../../../workspace/files.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun } from '../status/index.ts';
 import { layoutOf } from '../status/past-runs.ts';

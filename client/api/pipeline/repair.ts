@@ -1,5 +1,5 @@
 // How a round of work on a pull request differs from other pipelines, at its start and after its end.
-import { spentTipOf } from '../../../domain/pipeline/pipeline.ts';
+import { pushedTipOf } from '../../../domain/pipeline/pipeline.ts';
 import type { Repair } from '../../../domain/pipeline/repair.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { Git } from '../../../workspace/git/git.ts';
@@ -32,10 +32,10 @@ export function specOfRound(spec: RunSpec, { tasks }: Repair): RunSpec {
 /** Deletes the branch of the checkout's last run, if that was a finished round and the branch has no unpushed commit. */
 export async function deleteRoundBranch(checkout: Checkout): Promise<void> {
   const [spec, snapshot] = [checkout.spec.read(), checkout.snapshot.read()];
-  const spent = spec && snapshot && spentTipOf(spec, snapshot.state);
-  if (!spent) return;
+  const pushedTip = spec && snapshot && pushedTipOf(spec, snapshot.state);
+  if (!pushedTip) return;
   const git = new Git(checkout.root);
   const branch = (await readBranches(git, [spec.branch])).get(spec.branch);
-  if (branch?.commit === spent && !branch.checkedOutIn)
-    await git.attempt(['update-ref', '-d', `refs/heads/${spec.branch}`, spent]);
+  if (branch?.commit === pushedTip && !branch.checkedOutIn)
+    await git.attempt(['update-ref', '-d', `refs/heads/${spec.branch}`, pushedTip]);
 }

@@ -7,7 +7,8 @@ import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { replaceFile } from '../../../workspace/files.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { openCheckout } from '../context.ts';
-import { openWorkingPlan, type PlanChoice, seedTasks } from '../plan/tasks.ts';
+import { openWorkingPlan, type PlanChoice } from '../plan/current-plan.ts';
+import { seedTasks } from '../plan/edit.ts';
 import { readObjective } from './objective.ts';
 import { folderOf } from './records.ts';
 import { type AgentOptions, agentOf } from './single-phase.ts';
@@ -19,7 +20,7 @@ export type JobRunner = (options: RunOptions) => Promise<number>;
  * Runs a job without disturbing the checkout's main run. Returns the job's folder, or its exit code if it
  * failed.
  */
-export async function runStandaloneJob(
+export async function runSideJob(
   own: Checkout,
   options: Pick<RunOptions, 'cwd' | 'plan' | 'job'>,
   agent: AgentOptions,
@@ -56,7 +57,7 @@ export async function seedFeature(
   const copy = checkout.sideJob.privatePath('seeded-plan', basename(project.paths.plan));
   if (commit) replaceFile(copy, project.plan.documents.plan);
   const plan = commit ? copy : project.paths.plan;
-  const folder = await runStandaloneJob(
+  const folder = await runSideJob(
     checkout,
     { cwd, plan, job },
     agentOf(openCheckout(choice.cwd), agent),

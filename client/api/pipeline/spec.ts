@@ -8,8 +8,8 @@ import { readText } from '../../../workspace/files.ts';
 import { requireValid } from '../../../workspace/plan/read.ts';
 import { maskInstructions } from '../../../workspace/secrets/mask.ts';
 import { openCheckout } from '../context.ts';
+import { openCurrentPlan } from '../plan/current-plan.ts';
 import { openSettings, type Project } from '../plan/project.ts';
-import { openCurrentPlan } from '../plan/tasks.ts';
 import {
   diffAgainst,
   formatOf,
@@ -20,7 +20,7 @@ import {
   writeAll,
 } from './drafts.ts';
 import { type Objective, readObjective } from './objective.ts';
-import { draftIn, type JobRunner, runStandaloneJob } from './seed.ts';
+import { draftIn, type JobRunner, runSideJob } from './seed.ts';
 import type { AgentOptions } from './single-phase.ts';
 
 const MAX_QUESTIONS = 5;
@@ -64,8 +64,8 @@ export async function writeSpec(request: SpecRequest, interaction: SpecInteracti
     : pathsFor(dir, format, objective.title);
   if (!old) requireNoPlanAt(paths, cwd, objective.objective);
   const before = paths.map(readText);
-  const run = (job: PipelineJob, plan?: string): ReturnType<typeof runStandaloneJob> =>
-    runStandaloneJob(openCheckout(cwd), { cwd, plan, job }, agent, interaction.runJob);
+  const run = (job: PipelineJob, plan?: string): ReturnType<typeof runSideJob> =>
+    runSideJob(openCheckout(cwd), { cwd, plan, job }, agent, interaction.runJob);
 
   if (interaction.interview) {
     const folder = await run({ kind: 'interview', ...objective });

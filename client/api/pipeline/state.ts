@@ -27,13 +27,13 @@ export function firstPipelineState(
   const before = last?.pipeline;
   const rounds = { fixRoundsLeft: spec.pipeline.fixRounds, refillsLeft: spec.pipeline.refills };
   const force = !!job.force;
-  // A round finds out again what is left to merge and to push, which costs no agent.
+  // A restarted round begins at `merge`, and works out what is left to merge and push. That needs no agent.
   if (before?.job === 'repair')
     return { ...before, phase: 'merge', unfinished: null, pushedMeanwhile: [], repair: undefined };
   if (before?.phase === 'revise' && route.includes('approve-plan')) return { ...before, route, force };
   if (before && (resumed || route.includes(before.phase) || before.phase === 'approve-plan')) {
-    // A pipeline that was past the loop returns to it. That costs no agent, and picks up a person's changes
-    // since.
+    // A pipeline that was past the loop returns to it, to pick up a person's later changes. That needs no
+    // agent.
     const late = route.indexOf(before.phase) > route.indexOf('loop');
     const phase = late
       ? 'loop'

@@ -15,9 +15,9 @@ async function otherProject(cwd: string, root: string, known: string): Promise<P
 }
 
 /**
- * The plan that the user has gone on to since the last run finished its own: the one that `ralph run` would find,
- * if it has open tasks and has been written or named in the settings since then. Until there is one, commands act
- * on the last run's plan.
+ * The plan that the user has moved on to since the last run finished its plan: the one that `ralph run` would
+ * find, if it has open tasks and has been written or named in the settings since then. Until there is one,
+ * commands act on the last run's plan.
  */
 export async function newerPlan(checkout: Checkout): Promise<string | undefined> {
   const [spec, snapshot] = [checkout.spec.read(), checkout.snapshot.read()];

@@ -3,6 +3,7 @@ import { UntrustedSettingsError } from '../../../domain/config/consent.ts';
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import { type LoadedSettings, loadSettings, type Override } from '../../../workspace/config/settings.ts';
 import { followLinks, isOutside } from '../../../workspace/config/trust/links.ts';
+import { foldersUp } from '../../../workspace/paths.ts';
 import {
   findPlan,
   namedPlan,
@@ -12,7 +13,7 @@ import {
 } from '../../../workspace/plan/files/locate.ts';
 import { openPlanFile, type PlanOnDisk } from '../../../workspace/plan/files/open.ts';
 import { readPlan } from '../../../workspace/plan/read.ts';
-import { foldersUp, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { requireTrustedLinks } from '../trust/require.ts';
 

@@ -5,13 +5,14 @@ import { isSettled } from '../../../domain/plan/task.ts';
 import { describeUndelivered } from '../../../domain/reporting/text/stop.ts';
 import { countTasks } from '../../../domain/scheduling/schedule-snapshot.ts';
 import { listed, plural } from '../../../domain/text.ts';
-import { namesIn, plansIn } from '../../../workspace/plan/files/locate.ts';
+import { foldersUp, namesIn } from '../../../workspace/paths.ts';
+import { plansIn } from '../../../workspace/plan/files/locate.ts';
 import { openPlanFile } from '../../../workspace/plan/files/open.ts';
 import { timestamp } from '../../../workspace/plan/progress.ts';
 import { errorsOf, requireValid } from '../../../workspace/plan/read.ts';
-import { foldersUp, repositoryRoot } from '../../../workspace/store/checkout.ts';
+import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { lastRun } from '../status/index.ts';
-import { openCurrentPlan, type PlanChoice } from './tasks.ts';
+import { openCurrentPlan, type PlanChoice } from './current-plan.ts';
 
 const OUR_ARCHIVE = '.ralph/archive';
 /**

@@ -4,7 +4,8 @@ import { shellQuote } from '../../../domain/text.ts';
 import { openCheckout } from '../context.ts';
 import { diagnose } from '../run/recovery.ts';
 import type { Say } from '../run/runtime.ts';
-import { addSubtasks, type PlanChoice } from './tasks.ts';
+import type { PlanChoice } from './current-plan.ts';
+import { addSubtasks } from './edit.ts';
 
 /** Splits a task into subtasks and returns them. With no titles, uses the subtasks that its diagnosis proposes. */
 export async function splitTask(

@@ -8,7 +8,7 @@ import { manifestWarning } from '../../../workspace/toolchains/ecosystems/python
 import { openFolder, type ProjectFiles } from '../../../workspace/toolchains/folder.ts';
 import type { Project } from '../plan/project.ts';
 
-/** The checks that every task of a project is held to, and what CI checks beyond them. */
+/** The checks that every task of a project must pass, and what CI checks beyond them. */
 export interface ChosenChecks {
   checks: ProjectCheck[];
   /** The `verify` setting replaces detection. */

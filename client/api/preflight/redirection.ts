@@ -2,19 +2,16 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, posix, relative, resolve } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
+import { isWithin } from '../../../domain/paths.ts';
 import { listed, oneLine } from '../../../domain/text.ts';
 import { type ExpandedCommand, expandCommand } from '../../../workspace/config/checks/expand.ts';
 import { readIfPresent } from '../../../workspace/files.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { includedFiles } from '../../../workspace/git/worktree/included.ts';
+import { entriesOf } from '../../../workspace/paths.ts';
 import { untrackedIn, usesPython } from '../../../workspace/sandbox/redirect/checkout.ts';
-import { entriesOf, projectPathOf } from '../../../workspace/sandbox/redirect/links.ts';
-import {
-  inCheckout,
-  isProjectPath,
-  isWithin,
-  namesCheckout,
-} from '../../../workspace/sandbox/redirect/paths.ts';
+import { projectPathOf } from '../../../workspace/sandbox/redirect/links.ts';
+import { inCheckout, isProjectPath, namesCheckout } from '../../../workspace/sandbox/redirect/paths.ts';
 import {
   installsBeside,
   type PythonInstall,

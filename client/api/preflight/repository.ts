@@ -1,14 +1,15 @@
 import { join, relative } from 'node:path';
 import { messageOf, UserError } from '../../../domain/errors.ts';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import type { PlanFile, PlanFiles } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { filterError, isFilterFailure } from '../../../workspace/git/filters/errors.ts';
 import type { Git } from '../../../workspace/git/git.ts';
 import { GIT_FOR_MERGING } from '../../../workspace/git/merge.ts';
 import { currentBranch, readBranches, resolveCommit } from '../../../workspace/git/refs.ts';
+import { isFolder } from '../../../workspace/paths.ts';
 import type { PlanPaths } from '../../../workspace/plan/files/documents.ts';
-import { isFolder, memberNames } from '../../../workspace/plan/files/folder.ts';
+import { memberNames } from '../../../workspace/plan/files/folder.ts';
 
 export async function requireRepository(git: Git): Promise<void> {
   const { ok, stderr } = await git.attempt(['rev-parse', '--git-dir']);
@@ -136,7 +137,7 @@ export async function uncommittedFiles(
   const virtualenvs = paths.flatMap((path) => /^(.+)\/pyvenv\.cfg$/.exec(path)?.[1] ?? []);
   const read = [plan.path, progress.path, objective?.path ?? [], promptFile ?? [], '.worktreeinclude'].flat();
   return paths.filter(
-    (path) => !isWithin([...read, ...virtualenvs], path) && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
+    (path) => !isWithinAny([...read, ...virtualenvs], path) && !/(?:^|\/)\.ralph(?:\/|\.toml$)/.test(path),
   );
 }
 

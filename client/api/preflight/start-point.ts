@@ -38,7 +38,7 @@ async function startOfRound(
       `The branch ${oneLine(head.branch)} no longer has the commit ${head.commit.slice(0, 7)}.`,
       'Start a new round of work from its tip.',
     );
-  // A check that fails here is compared with the pull request's base.
+  // Fetch the pull request's base, because a check that fails on its branch is compared with the base.
   const remote = base && (await chooseRemote(git, configuredRemote, base));
   if (remote) await fetchBranch(git, remote, base);
   return head.commit;

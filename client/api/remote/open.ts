@@ -42,10 +42,10 @@ import { requireTracked, SUBMISSION } from './submit.ts';
 /** Longer than the embedded engine's, as the server is farther away and the host has other work. */
 const WORKFLOW_TASK_TIMEOUT = '10s';
 
-/** Another host may have what this one lacks. */
+/** A submission that fails is retried, because another host may have a program or key that this one lacks. */
 const TRIES = 8;
 
-/** Puts into words what is in force. */
+/** Describes a run's settings for its submitter. */
 export type Describe = (ready: Preflight) => string[];
 
 /**
@@ -71,7 +71,7 @@ export async function openRun(
   try {
     if (await describeOpen(client, handle.workflowId)) {
       if (!(await runs.withBranch(branchId, readLast))?.snapshot.state.stopReason) return { kind: 'joined' };
-      // It only waits for a person, so it gives way.
+      // The open run only waits for a person, so stop it and start the new one.
       await handle.signal('stop').catch(() => {});
       await handle.result().catch(() => {});
     }
@@ -81,7 +81,7 @@ export async function openRun(
         : start(hostedBranch, client, submission, await readLast(hostedBranch), describe),
     );
   } catch (error) {
-    // Nobody waits for a schedule's answer, so it outlasts an outage.
+    // Nobody waits for a schedule's answer, so it is retried until an obstacle has cleared.
     if (!(error instanceof UserError) || (error instanceof Obstacle && submission.commit === null))
       throw error;
     const { root } = new BranchClone(repository, branchId, 'work').checkout;
@@ -98,7 +98,10 @@ export async function openRun(
   }
 }
 
-/** Makes the copy what the submitter has, with the last run of the branch in it. Returns the commits to start from. */
+/**
+ * Makes the clone match the submitter's checkout, and adds the branch's last run. Returns the commits to
+ * start from.
+ */
 async function prepare(
   clone: BranchClone,
   { startBranch, options: { branch, job }, files, commit: given }: Submission,
@@ -114,7 +117,7 @@ async function prepare(
     );
   const tip = await clone.follow(branch);
   await recreateUserCheckout(clone, { startBranch, base: job?.base }, { commit, files });
-  // Once its work has been merged, the branch goes on from where the user is.
+  // Once the branch's work has been merged, the branch restarts from the submitted commit.
   const own = job?.repair ? (tip ?? job.repair.head.commit) : tip;
   const head = own && (job?.repair || !(await isAncestor(git, own, commit))) ? own : commit;
   if (tip) await updateOwnRef(git, `refs/heads/${branch}`, head);
@@ -209,7 +212,10 @@ async function start(
   }
 }
 
-/** Deletes other commits to start from, and the records of all runs but the latest and those that prompts will draw on. */
+/**
+ * The updates that delete other start commits, and the records of all runs but the latest and those that
+ * prompts still quote.
+ */
 async function outdated(
   clone: BranchClone,
   commit: string,

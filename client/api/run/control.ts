@@ -143,7 +143,7 @@ async function replaceTeamRun(
 ): Promise<boolean> {
   const corrected = await (await import('../remote/changed-settings.ts')).correctedSettings(checkout, say);
   if (!corrected) return false;
-  // A run that waits for a person gives way to a submission, but a paused run does not.
+  // A submission replaces a run that waits for a person. A paused run must be stopped first.
   const isPaused = checkout.snapshot.read()?.state.stopReason === null;
   if (isPaused) await withRun(checkout, say, (run) => run.send({ kind: 'stop' }).then(run.closed));
   const all = isPaused ? [{ kind: 'pause' } as const, ...commands] : commands;

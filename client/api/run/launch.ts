@@ -6,7 +6,8 @@ import { inheritedRegressions } from '../../../domain/regressions/regression.ts'
 import { summarise } from '../../../domain/reporting/status.ts';
 import { describeRejection } from '../../../domain/reporting/text/command.ts';
 import { describeStop } from '../../../domain/reporting/text/stop.ts';
-import { applyCommand, type Command, rejectionOf } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
+import { type Command, rejectionOf } from '../../../domain/run/commands.ts';
 import type { Snapshot } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
 import { budgetStop } from '../../../domain/run/spending/budget.ts';
@@ -114,9 +115,11 @@ export function firstState(
   const reason = last?.state.stopReason?.reason;
   // A run that follows a crash inherits the spending so far, so the budget is not granted twice.
   const pipeline = firstPipelineState(spec, last?.state ?? null, !!continuation);
-  const goesOn = !!pipeline && pipeline.id !== runId;
+  const continuesPipeline = !!pipeline && pipeline.id !== runId;
   const shared =
-    last && (goesOn || (continuation ? reason !== 'done' : reason === 'interrupted')) ? last.state : fresh;
+    last && (continuesPipeline || (continuation ? reason !== 'done' : reason === 'interrupted'))
+      ? last.state
+      : fresh;
   const inherited: RunState = {
     ...fresh,
     pipeline,

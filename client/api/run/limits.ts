@@ -1,4 +1,4 @@
-import { durationMs } from '../../../domain/config/settings.ts';
+import { durationMs } from '../../../domain/config/duration.ts';
 import { providersOf, type RunOptions } from '../../../domain/run/spec.ts';
 import type { Limits } from '../../../domain/run/state.ts';
 import { Git } from '../../../workspace/git/git.ts';

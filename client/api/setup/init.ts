@@ -11,7 +11,8 @@ import { formatJson, type JsonLayout } from '../../../workspace/formatters/json.
 import { planLayoutFor } from '../../../workspace/formatters/style.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import { filesIn } from '../../../workspace/git/project-files.ts';
-import { DEFAULT_PLAN, namesIn, plansIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
+import { DEFAULT_PLAN, plansIn } from '../../../workspace/plan/files/locate.ts';
 import { STARTER_PLAN } from '../../../workspace/plan/starter.ts';
 import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { addRunFileGitRules } from '../../../workspace/store/run-files/git-rules.ts';

@@ -1,6 +1,6 @@
 import type { StampedEvent } from '../../../domain/reporting/events.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { pickTask } from '../../../workspace/plan/identity.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';

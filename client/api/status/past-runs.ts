@@ -10,7 +10,7 @@ import { usageSchema } from '../../../domain/run/spending/usage-schema.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { taskProofSchema } from '../../../domain/verification/evidence.ts';
 import { JsonFile } from '../../../workspace/files.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 import { openSettings } from '../plan/project.ts';

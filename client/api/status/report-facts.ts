@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
 import { latestCommit } from '../../../domain/ledger/entries.ts';
 import type { LedgerEntry } from '../../../domain/ledger/schema.ts';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import type { ReviewedAttempt } from '../../../domain/reporting/documents/findings.ts';
 import type { ReportFacts, TaskFacts } from '../../../domain/reporting/documents/report.ts';
 import type { Status, TaskView } from '../../../domain/reporting/status.ts';
 import type { Evidence } from '../../../domain/verification/evidence.ts';
 import { readDiffstats } from '../../../workspace/git/commits/diffstats.ts';
 import { Git } from '../../../workspace/git/git.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import { allLandings } from '../../../workspace/store/all-landings.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
@@ -58,7 +58,7 @@ async function taskFacts(git: Git, { history }: RunFiles, status: Status): Promi
       attempts: attempts.map(({ entry, manifest }) => reviewedAttempt(entry, manifest)),
       commits: commitsOf(task)
         .flatMap((commit) => stats.get(commit) ?? [])
-        .map((stat) => ({ ...stat, files: stat.files.filter(({ path }) => !isWithin(planFiles, path)) })),
+        .map((stat) => ({ ...stat, files: stat.files.filter(({ path }) => !isWithinAny(planFiles, path)) })),
     };
   });
 }

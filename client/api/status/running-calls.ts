@@ -4,7 +4,7 @@ import { attemptName } from '../../../domain/attempt/attempt.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
 import type { RunState } from '../../../domain/run/state.ts';
 import { JsonFile } from '../../../workspace/files.ts';
-import { namesIn } from '../../../workspace/plan/files/locate.ts';
+import { namesIn } from '../../../workspace/paths.ts';
 import type { RunFiles } from '../../../workspace/store/run-files/layout.ts';
 
 /**

@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { namedPlan } from '../../../workspace/plan/files/locate.ts';
 import type { ActionContext } from '../actions.ts';
 import { pipelinePlanIn } from '../pipeline/branch-plan.ts';
+import type { PlanChoice } from '../plan/current-plan.ts';
 import { newerPlan } from '../plan/newer-plan.ts';
-import type { PlanChoice } from '../plan/tasks.ts';
 import { lastRun, ranAnotherTag } from './index.ts';
 
 /**

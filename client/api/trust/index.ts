@@ -4,8 +4,9 @@ import { UserError } from '../../../domain/errors.ts';
 import { namedPaths, sensitiveSettings } from '../../../workspace/config/settings.ts';
 import { linksLeaving, ralphPathsIn } from '../../../workspace/config/trust/links.ts';
 import { Git } from '../../../workspace/git/git.ts';
+import { foldersUp } from '../../../workspace/paths.ts';
 import { usualPlanPaths } from '../../../workspace/plan/files/locate.ts';
-import { foldersUp, repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
+import { repositoryRoot, SETTINGS_FILE } from '../../../workspace/store/checkout.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { consentIn } from './require.ts';
 

@@ -9,7 +9,6 @@ function days(text: string): number {
   throw new InvalidArgumentError('It must be a number of days, such as 30.');
 }
 
-/** Adds the commands that use the built-in agent without a plan. */
 export function addAgentCommands(program: Command): void {
   const agent = program
     .command('agent')

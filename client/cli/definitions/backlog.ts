@@ -27,7 +27,7 @@ export function addBacklogCommands(program: Command): void {
     .option('--approve-push', 'wait for `ralph approve --run issue-N` before pushing')
     .option('--force', 'publish even if a P1 finding remains or a reviewer failed')
     .option('--dry-run', 'show which issues would be taken, and change nothing')
-    // A backlog always does both.
+    // A backlog always follows its pull requests and detaches, so these two options have no effect.
     .addOption(new Option('--follow').hideHelp())
     .addOption(new Option('--detach').hideHelp())
     .action(handledBy(async () => (await backlogs()).start));

@@ -11,7 +11,6 @@ export function addScaffoldOptions(command: Command): Command {
     .option('--skip-analyze', 'accept the first valid draft without checking it for gaps');
 }
 
-/** Adds the pipeline commands, and the commands that run its review or its push alone. */
 export function addPipelineCommands(program: Command): void {
   const pipeline = program.command('pipeline').description('turn an objective into a reviewed pull request');
   const start = pipeline

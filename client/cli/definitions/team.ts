@@ -13,7 +13,6 @@ function bindAddress(value: string): string {
   return `${address}:${port}`;
 }
 
-/** Adds the commands for workers, a team's runs and schedules. */
 export function addTeamCommands(program: Command): void {
   program
     .command('worker')

@@ -9,7 +9,6 @@ function port(text: string): number {
   throw new InvalidArgumentError('It must be a number up to 65535.');
 }
 
-/** Adds the dashboard, the report, the statistics, the MCP server and shell completion. */
 export function addViewCommands(program: Command): void {
   program
     .command('ui')

@@ -50,7 +50,7 @@ export async function follow(
   for await (const frame of watchRun(checkout, { outputSince: catchingUp ? joinedAt : since })) {
     if (!live && frame.trouble && frame.trouble !== trouble) say(plain(frame.trouble));
     ({ trouble } = frame);
-    // Only the first frame is cut by time, because the clocks of a team's hosts may differ from this one.
+    // Filter only the first frame by time, because the clocks of a team's hosts may differ from this one.
     const from = catchingUp ? joinedAt : since;
     const events = frame.events.filter(({ timestamp }) => timestamp >= from);
     const earlier = frame.events.filter(({ timestamp }) => timestamp < from);

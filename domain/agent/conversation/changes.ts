@@ -23,7 +23,9 @@ const changeSchema = z.object({
   after: pathStateSchema,
   /** The change was found after a crash, so the user may have made it. */
   uncertain: z.boolean().optional(),
-  /** A check or a build wrote this ignored file. A revert does not complain if it was written again since. */
+  /**
+   * A check or a build wrote this ignored file. A revert does not report it if it has changed again since.
+   */
   buildOutput: z.boolean().optional(),
 });
 export type PathChange = z.infer<typeof changeSchema>;

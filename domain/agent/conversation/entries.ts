@@ -131,7 +131,7 @@ export const entrySchema = z.discriminatedUnion('type', [
     confirms: z.boolean(),
     writesGit: z.boolean().optional(),
   }),
-  /** How the checks did before the request's first change. */
+  /** The result of the checks before the request's first change. */
   z.object({ type: z.literal('baseline'), checks: checkSummary }),
   z.object({ type: z.literal('notice'), text }),
   /** The model's context from an interrupted conversation, which this one continues. */

@@ -118,7 +118,6 @@ export function chatEvents(entry: TranscriptEntry): ChatEvent[] {
   }
 }
 
-/** Formats an event for the human-readable log. */
 export function describeEvent(event: ChatEvent): string {
   switch (event.event) {
     case 'tool':

@@ -49,7 +49,7 @@ export const conversationSpecSchema = builtinSchema
     compactPrompt: text,
     /** The check commands, or null to detect them. */
     checks: z.array(text).nullable(),
-    /** What failed before the request does not keep the agent from finishing. */
+    /** The agent may finish while checks that failed before the request still fail. */
     excusesOldFailures: z.boolean().optional(),
     readOnly: z.boolean(),
     /** A read-only agent may still run commands, because its worktree is temporary. */
@@ -74,7 +74,7 @@ export const conversationSpecSchema = builtinSchema
     commandTimeoutMs: z.number(),
     idleMs: z.number(),
     compaction: z.object({ atTokens: limit, keep: z.number(), contextTokens: z.number() }),
-    /** In a run, identifies the attempt for which the agent's activity is reported. */
+    /** In a run: the attempt under which the agent's output and tool calls are reported. */
     audience: z.object({ key: text, taskId: text, sequence: z.number() }).nullable(),
   });
 export type ConversationSpec = z.infer<typeof conversationSpecSchema>;

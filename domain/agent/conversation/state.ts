@@ -251,5 +251,4 @@ export class ConversationState {
   }
 }
 
-/** Estimates a value's size in tokens. */
 export const estimateTokens = (value: unknown): number => JSON.stringify(value).length / CHARACTERS_PER_TOKEN;

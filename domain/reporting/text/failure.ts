@@ -112,7 +112,7 @@ export function describePersonAction(taskId: string, action: PersonAction): stri
 /** The one command to type next for a task that is set aside. */
 export function nextCommand(taskId: string, action: PersonAction, cause: SetAsideCause): string {
   const id = shellQuote(taskId);
-  // Overruling a reviewer is a choice that ralph offers, but does not advise.
+  // ralph lets a person overrule a reviewer, but does not suggest that command.
   const approves =
     action.code === 'approve_remedy' || (action.code === 'approve_work' && cause.code !== 'review_rejected');
   if (approves) return `ralph approve ${id}`;

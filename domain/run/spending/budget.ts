@@ -15,16 +15,19 @@ export function elapsedMs({ spentMs, since }: Clock, now: number): number {
   return spentMs + (since === null ? 0 : now - since);
 }
 
-/** Runs the clock while the run works or waits for a provider, and stops it while the run waits for a person. */
+/**
+ * Starts or stops the time budget's clock. It runs while the run works or waits for a provider, and stops
+ * while the run waits for a person.
+ */
 export function withClock(state: RunState, now: number): RunState {
   const runs = state.stopReason === null && (!state.paused || state.active.length > 0);
   if (runs === (state.clock.since !== null)) return state;
   return { ...state, clock: { spentMs: elapsedMs(state.clock, now), since: runs ? now : null } };
 }
 
-/** Takes off the clock the time that the machine slept between `since` and now. */
+/** Subtracts from the clock the time that the machine slept between `since` and now. */
 export function withoutSleep(state: RunState, since: number, sleptMs: number, now: number): RunState {
-  // If the clock has been restarted meanwhile, this sleep has already been taken off.
+  // If the clock has been restarted meanwhile, this sleep has already been subtracted.
   if (state.clock.since !== since) return state;
   const awakeMs = Math.max(now - since - sleptMs, 0);
   return { ...state, clock: { spentMs: state.clock.spentMs + awakeMs, since: now } };

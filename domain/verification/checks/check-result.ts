@@ -136,7 +136,10 @@ export function compareResults(base: CheckResult, now: CheckResult): Difference 
   };
 }
 
-/** Whether a check failed in a way that it did not on the base. Such a failure is repeated before it is believed. */
+/**
+ * Whether a check failed in a way that it did not on the base. Such a failure is repeated to rule out a flaky
+ * test.
+ */
 export function failsAnew(base: CheckResult | null, now: CheckResult): boolean {
   if (!base || !now.failure) return !!now.failure;
   const { regressed, newFailures } = compareResults(base, now);

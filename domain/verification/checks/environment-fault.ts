@@ -17,19 +17,21 @@ export interface FailedCommand {
   excerpt: string;
   timedOut: boolean;
   sandboxHint?: string;
-  /** The names of the failed tests. What a test's name mentions is no evidence. */
+  /** The names of the failed tests. An error that is mentioned only in a test's name is ignored. */
   failedTests?: readonly string[];
 }
 
-/** What is known about the place where a command ran. */
-export interface Surroundings {
+/** What is known about the worktree in which a command ran. */
+export interface FaultContext {
   /** If the user's checkout has this ignored file and the worktree does not, returns its path in the repository. */
   unsharedFile(path: string): { path: string; isEnvFile: boolean } | undefined;
   /** The variables that only such a file sets, each with its file. */
   unsharedVariables: ReadonlyMap<string, string>;
-  /** The text of the tasks that may be meant to remove the fault. */
+  /** The text of the open tasks, one of which may be meant to fix the fault. */
   plannedWork: string;
-  /** The command has passed on this code before, so no task is still to write a server that it needs. */
+  /**
+   * The command has passed on this code before, so a missing server is not one that a task has yet to write.
+   */
   passedBefore?: boolean;
 }
 
@@ -58,7 +60,10 @@ const PROGRAM_NOT_FOUND = [
 /** A missing program ends a command, and only a package manager's report comes after it. */
 const LAST_LINES = 15;
 const REFUSED = /ECONNREFUSED|Connection (?:to .* )?refused|Can't connect to|Can't reach database/i;
-/** Other ports may belong to a server that a task is still to write. */
+/**
+ * The default ports of well-known services. Any other port may belong to a server that a task has yet to
+ * write.
+ */
 const SERVICES: Record<string, string> = {
   1433: 'SQL Server',
   3306: 'MySQL',
@@ -78,7 +83,7 @@ const ABOUT_INSTALLING =
   /\b(?:missing|undeclared)\b.*\bdependenc|\bdependenc.*\bmissing|\b(?:clean|fresh) install/i;
 
 /** Whether a line of the planned work is about the check, and also about the fault. */
-function plansToRepairCheck({ plannedWork }: Surroundings, isAboutFault: (line: string) => boolean): boolean {
+function plansToRepairCheck({ plannedWork }: FaultContext, isAboutFault: (line: string) => boolean): boolean {
   return plannedWork.split('\n').some((line) => ABOUT_THE_CHECK.test(line) && isAboutFault(line));
 }
 
@@ -96,40 +101,40 @@ const mentions = (text: string, name: string): boolean =>
     .split(/[^\w+-]+/)
     .includes(name.toLowerCase());
 
-function missingFile(line: string, around: Surroundings): EnvironmentFault | undefined {
+function missingFile(line: string, context: FaultContext): EnvironmentFault | undefined {
   if (DOTENV_NOTICE.test(line)) return undefined;
   const file = pathsNamedIn(line)
-    .map(around.unsharedFile)
+    .map(context.unsharedFile)
     .find((one) => one && (one.isEnvFile || MISSING.test(line)));
-  return file && !plansToDoWithout(file.path, around) ? { kind: 'file', name: file.path } : undefined;
+  return file && !plansToDoWithout(file.path, context) ? { kind: 'file', name: file.path } : undefined;
 }
 
-function plansToDoWithout(path: string, around: Surroundings): boolean {
+function plansToDoWithout(path: string, context: FaultContext): boolean {
   const namesFile = (line: string): boolean =>
     pathsNamedIn(line).some((word) => `/${path}`.endsWith(`/${word}`));
-  return plansToRepairCheck(around, namesFile);
+  return plansToRepairCheck(context, namesFile);
 }
 
-function missingVariable(line: string, around: Surroundings): EnvironmentFault | undefined {
+function missingVariable(line: string, context: FaultContext): EnvironmentFault | undefined {
   // A name such as DEBUG or PORT is also an ordinary word of a log.
   const name = line
     .match(UNSET.test(line) ? /\b[A-Z][A-Z\d_]+\b/g : /\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b/g)
-    ?.find((word) => around.unsharedVariables.has(word) && !mentions(around.plannedWork, word));
-  const file = around.unsharedVariables.get(name ?? '');
-  return name && file && !plansToDoWithout(file, around) ? { kind: 'variable', name, file } : undefined;
+    ?.find((word) => context.unsharedVariables.has(word) && !mentions(context.plannedWork, word));
+  const file = context.unsharedVariables.get(name ?? '');
+  return name && file && !plansToDoWithout(file, context) ? { kind: 'variable', name, file } : undefined;
 }
 
-function missingProgram(line: string, around: Surroundings): EnvironmentFault | undefined {
+function missingProgram(line: string, context: FaultContext): EnvironmentFault | undefined {
   const name = PROGRAM_NOT_FOUND.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
   // "Error: not found" is a program's own message, and ".env: not found" is about a file.
   const isProgram = name !== undefined && !/(?:error|exception|^\d+)$|^\./i.test(name);
-  if (!isProgram || mentions(around.plannedWork, name)) return undefined;
-  return plansToRepairCheck(around, (text) => ABOUT_INSTALLING.test(text))
+  if (!isProgram || mentions(context.plannedWork, name)) return undefined;
+  return plansToRepairCheck(context, (text) => ABOUT_INSTALLING.test(text))
     ? undefined
     : { kind: 'program', name };
 }
 
-function missingService(line: string, { passedBefore }: Surroundings): EnvironmentFault | undefined {
+function missingService(line: string, { passedBefore }: FaultContext): EnvironmentFault | undefined {
   if (!REFUSED.test(line)) return undefined;
   const ports: string[] = line.match(/\b\d{4,5}\b/g) ?? [];
   const known = ports.find((one) => one in SERVICES);
@@ -140,10 +145,10 @@ function missingService(line: string, { passedBefore }: Surroundings): Environme
 /** Returns the fault that a failure points to. The caller decides whether the evidence is enough to stop for. */
 export function findEnvironmentFault(
   { command, excerpt, timedOut, sandboxHint, failedTests = [] }: FailedCommand,
-  around: Surroundings,
+  context: FaultContext,
 ): EnvironmentFault | undefined {
   if (timedOut)
-    return PLANS_A_FASTER_CHECK.test(around.plannedWork) ? undefined : { kind: 'timeout', name: '' };
+    return PLANS_A_FASTER_CHECK.test(context.plannedWork) ? undefined : { kind: 'timeout', name: '' };
   const titles = failedTests
     .map((name) => name.split(' > ').at(-1) ?? name)
     .filter((title) => / /.test(title));
@@ -152,10 +157,10 @@ export function findEnvironmentFault(
     .filter((line) => line.trim() !== '' && !titles.some((title) => line.includes(title)));
   const firstIn = (
     some: readonly string[],
-    find: (line: string, around: Surroundings) => EnvironmentFault | undefined,
+    find: (line: string, context: FaultContext) => EnvironmentFault | undefined,
   ): EnvironmentFault | undefined => {
     for (const line of some) {
-      const fault = find(line, around);
+      const fault = find(line, context);
       if (fault) return { ...fault, line: oneLine(line, 300) };
     }
     return undefined;
@@ -164,7 +169,7 @@ export function findEnvironmentFault(
     pattern.test(line) ? { kind, name: '' } : undefined;
   return (
     firstIn(lines, missingFile) ??
-    missingFile(command, around) ??
+    missingFile(command, context) ??
     firstIn(lines, missingVariable) ??
     (sandboxHint === undefined ? undefined : { kind: 'sandbox', name: sandboxHint }) ??
     firstIn(lines, matching(NEEDS_TERMINAL, 'terminal')) ??

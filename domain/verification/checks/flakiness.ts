@@ -1,4 +1,4 @@
-// Decides how often a failed check is repeated, from the failures that were seen to be chance before.
+// Decides how often a failed check is repeated, from the failures that are known to be flaky.
 import { type CheckResult, failuresIn, surplus } from './check-result.ts';
 
 /** A check that fails 3 times in 10 fails this often in a row once in 1,400 tries. */
@@ -11,19 +11,21 @@ function failureNames(result: CheckResult): string[] {
   return result.failure?.signature ? [result.failure.signature] : [];
 }
 
-/** The failures that a repeat has shown to be chance. `merged` combines the `earlier` result with the repeat. */
-export function chanceFailures(earlier: CheckResult, merged: CheckResult): string[] {
+/**
+ * The failures that a repeat has shown to be flaky. `merged` combines the `earlier` result with the repeat.
+ */
+export function flakyFailuresIn(earlier: CheckResult, merged: CheckResult): string[] {
   if (!merged.flaky) return [];
   return merged.failure ? merged.flakyTests : [...new Set([...merged.flakyTests, ...failureNames(earlier)])];
 }
 
-/** The result as it would be if none of the `known` chance failures had happened. */
-function withoutChanceFailures(result: CheckResult, known: ReadonlySet<string>): CheckResult {
+/** The result as it would be if none of the `known` flaky failures had happened. */
+function withoutFlakyFailures(result: CheckResult, known: ReadonlySet<string>): CheckResult {
   const names = failureNames(result);
-  const isAllChance = names.length > 0 && names.every((name) => known.has(name));
+  const isAllFlaky = names.length > 0 && names.every((name) => known.has(name));
   return {
     ...result,
-    failure: isAllChance ? null : result.failure,
+    failure: isAllFlaky ? null : result.failure,
     tests: result.tests && {
       tests: result.tests.tests.map(({ name, status }) => ({
         name,
@@ -41,29 +43,29 @@ export function failAlike(one: CheckResult, other: CheckResult): boolean {
 }
 
 /** Whether a failed result is unexpected, and would change a decision. */
-export type Doubts = (result: CheckResult) => boolean | Promise<boolean>;
+export type IsUnexpected = (result: CheckResult) => boolean | Promise<boolean>;
 
 /**
- * A doubted failure is repeated once. It is repeated further only while all that is doubted about it has
- * failed by chance before. `result` combines the `runs` so far.
+ * An unexpected failure is repeated once. It is repeated further only while every unexpected part of it is
+ * known to be flaky. `result` combines the `runs` so far.
  */
 export async function needsRepeat(
   result: CheckResult,
   runs: number,
-  doubts: Doubts,
+  isUnexpected: IsUnexpected,
   known: () => ReadonlySet<string>,
 ): Promise<boolean> {
-  if (!result.failure || runs >= MOST_RUNS || !(await doubts(result))) return false;
-  return runs === 1 || (await isProbablyChance(result, doubts, known()));
+  if (!result.failure || runs >= MOST_RUNS || !(await isUnexpected(result))) return false;
+  return runs === 1 || (await isProbablyFlaky(result, isUnexpected, known()));
 }
 
-/** Whether all that is doubted about a failure has failed by chance before. */
-export async function isProbablyChance(
+/** Whether every unexpected part of a failure is known to be flaky. */
+export async function isProbablyFlaky(
   result: CheckResult,
-  doubts: Doubts,
+  isUnexpected: IsUnexpected,
   known: ReadonlySet<string>,
 ): Promise<boolean> {
   if (result.timedOut) return false;
-  const rest = withoutChanceFailures(result, known);
-  return !rest.failure || !(await doubts(rest));
+  const rest = withoutFlakyFailures(result, known);
+  return !rest.failure || !(await isUnexpected(rest));
 }

@@ -2,7 +2,10 @@
 import type { ReviewReason } from '../../attempt/failure.ts';
 import type { Review } from './review.ts';
 
-/** For these, the reviewer has judged what the checks did on one particular base, and not only the work. */
+/**
+ * With these reasons, the reviewer judged the checks' results on one particular base, so the approval does
+ * not carry over to another base.
+ */
 const ABOUT_THE_BASE: readonly ReviewReason['code'][] = [
   'tests_missing',
   'new_failures',

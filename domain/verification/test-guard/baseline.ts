@@ -1,4 +1,5 @@
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
+import { isRecord } from '../../collections.ts';
 
 type ConfigObject = Record<string, unknown>;
 /**
@@ -11,17 +12,14 @@ interface RestoreOptions {
   keepsNewChecks: boolean;
 }
 
-const isConfigObject = (value: unknown): value is ConfigObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
-
 /**
  * Copies the value at a key path from `source` to `target`, deleting it if `source` has none. Returns whether
  * `target` changed.
  */
 function copyKey(source: unknown, target: ConfigObject, [key = '', ...rest]: readonly string[]): boolean {
-  const value = isConfigObject(source) ? source[key] : undefined;
+  const value = isRecord(source) ? source[key] : undefined;
   if (rest.length > 0) {
-    const inner = isConfigObject(target[key]) ? target[key] : {};
+    const inner = isRecord(target[key]) ? target[key] : {};
     const changed = copyKey(value, inner, rest);
     if (changed) target[key] = inner;
     return changed;
@@ -49,7 +47,7 @@ function restoreKeys(
 const dotted = (keys: string): string[][] => keys.split(' ').map((key) => key.split('.'));
 
 function packageKeys({ scripts }: ConfigObject, { keepsNewChecks }: RestoreOptions): string[][] {
-  const names = Object.keys(isConfigObject(scripts) ? scripts : {});
+  const names = Object.keys(isRecord(scripts) ? scripts : {});
   return [
     ...(keepsNewChecks
       ? names.flatMap((name) => ['', 'pre', 'post'].map((when) => ['scripts', when + name]))
@@ -87,7 +85,7 @@ function solution(before: string, after: string): string {
 }
 
 function composerKeys({ scripts }: ConfigObject, { keepsNewChecks }: RestoreOptions): string[][] {
-  const names = Object.keys(isConfigObject(scripts) ? scripts : {});
+  const names = Object.keys(isRecord(scripts) ? scripts : {});
   return keepsNewChecks ? names.map((name) => ['scripts', name]) : [['scripts']];
 }
 

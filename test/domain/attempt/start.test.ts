@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { failure } from '../../../domain/attempt/failure.ts';
-import { applyCommand } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import {
   BUSY,

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { commandsToContinue } from '../../../domain/backlog/continuation.ts';
 import { nextBacklogSteps, stoppingSteps } from '../../../domain/backlog/next-steps.ts';
 import { blockersNamedIn, inBacklogOrder, priorityOf } from '../../../domain/backlog/order.ts';
-import { commandsToContinue } from '../../../domain/backlog/revival.ts';
 import { firstBacklogState, newItem, withItem } from '../../../domain/backlog/state.ts';
 import { followed, progress, RULES, spent } from '../../support/follow.ts';
 

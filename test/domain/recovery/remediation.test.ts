@@ -7,7 +7,7 @@ import {
   diagnosisStarted,
   withNewAttempts,
 } from '../../../domain/recovery/remediation.ts';
-import { applyCommand } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import {
   diagnose,
   diagnosisOf,

@@ -12,7 +12,7 @@ import {
 } from '../../../domain/regressions/regression.ts';
 import { deadLetterOf } from '../../../domain/reporting/dead-letter-view.ts';
 import { stopMessage } from '../../../domain/reporting/text/stop.ts';
-import { applyCommand } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { recordOf } from '../../../domain/run/state.ts';
 import { withSchedule } from '../../../domain/run/transitions.ts';

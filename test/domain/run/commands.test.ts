@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { applyCommand, rejectionOf } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
+import { rejectionOf } from '../../../domain/run/commands.ts';
 import { lastAllowedAttempt, recordOf } from '../../../domain/run/state.ts';
 import { STOP_REQUESTED } from '../../../domain/run/stop-reason.ts';
 import {

@@ -4,7 +4,7 @@ import { conflictIn } from '../../../domain/attempt/outcome.ts';
 import { ANY_LOCAL_RUN } from '../../../domain/reporting/advice.ts';
 import { runEventSchema } from '../../../domain/reporting/events.ts';
 import { toRunEvent } from '../../../domain/reporting/text/event.ts';
-import { applyCommand } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import {
   agentStartedEvent,
   attemptEndedEvents,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { failure } from '../../../domain/attempt/failure.ts';
-import { applyCommand } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import { circuitBreaker } from '../../../domain/scheduling/circuit-breaker.ts';
 import { diagnose, landed, play, refused } from '../../support/reducers.ts';
 import { stateOf } from '../../support/state.ts';

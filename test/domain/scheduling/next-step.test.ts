@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { conflictIn } from '../../../domain/attempt/outcome.ts';
 import { stopMessage } from '../../../domain/reporting/text/stop.ts';
-import { applyCommand } from '../../../domain/run/commands.ts';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import { withClock } from '../../../domain/run/spending/budget.ts';
 import { NO_USAGE } from '../../../domain/run/spending/usage.ts';
 import { STOP_REQUESTED } from '../../../domain/run/stop-reason.ts';

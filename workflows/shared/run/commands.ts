@@ -7,8 +7,8 @@ import {
   setDefaultSignalHandler,
   setHandler,
 } from '@temporalio/workflow';
+import { applyCommand } from '../../../domain/run/apply-command.ts';
 import {
-  applyCommand,
   COMMAND_REJECTED,
   COMMANDS,
   type Command,
@@ -25,7 +25,7 @@ import type { Run } from './run.ts';
 
 /** Far more commands than a person gives to one run. */
 const COMMAND_IDS_KEPT = 2000;
-/** The longest that a command waits for the run to act on it. A git hook can hold the run up for longer. */
+/** The longest that a command waits for the run to act on it. A git hook can block the run for longer. */
 const REACTION_TIMEOUT_MS = 5000;
 
 export function handleCommands(run: Run): void {
@@ -63,7 +63,7 @@ async function handleUpdate(run: Run, { command, id }: SignedCommand): Promise<C
   apply(run, command);
   const hasReacted = (): boolean =>
     run.mainLine !== 'deciding' && !(run.mainLine === 'sleeping' && run.woken);
-  // A pause or a new limit is complete at once. The other commands take effect in the main line's next pass.
+  // A pause or a new limit is complete at once. The other commands take effect in the main loop's next pass.
   if (command.kind !== 'pause' && command.kind !== 'limit')
     await CancellationScope.nonCancellable(() => condition(hasReacted, REACTION_TIMEOUT_MS));
   await run.publish({ urgent: true });

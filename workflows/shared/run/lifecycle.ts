@@ -21,13 +21,16 @@ import { recordStop } from './waiting.ts';
 export interface RunDriver {
   /** Does everything that can be done now, then waits for a change. Returns a stop reason if the run should close. */
   advance(): Promise<StopReason | undefined>;
-  /** What the next history must take over. Undefined while continue-as-new would lose something. */
+  /** The work to carry through continue-as-new. Undefined while continue-as-new would lose something. */
   workUnderWay(): WorkUnderWay | undefined;
   /** Stops all work after a cancellation or a failure. */
   abort(error: unknown): Promise<StopReason>;
 }
 
-/** The main line of a run's workflow. Temporal shows a failed run as Failed, and `ralph stop --now` as Canceled. */
+/**
+ * The main loop of a run's workflow. Temporal shows a failed run as Failed, and `ralph stop --now` as
+ * Canceled.
+ */
 export async function runUntilClosed(run: Run, driver: RunDriver): Promise<StopReason> {
   handleCommands(run);
   let stopReason: StopReason | undefined;
@@ -40,9 +43,10 @@ export async function runUntilClosed(run: Run, driver: RunDriver): Promise<StopR
       stopReason = await driver.advance();
       if (stopReason || !historyIsLong(run.eventsPerHistory) || !driver.workUnderWay()) continue;
       await drain(run);
-      // A cancellation does not carry over to the next history, so this one must act on it.
+      // A cancellation does not carry over through continue-as-new, so handle it first.
       if (isCancelled()) throw new CancelledFailure('Stopped');
-      // The agents have gone on meanwhile. Nothing is awaited between this check and continue-as-new.
+      // The agents may have advanced meanwhile, so check again. Nothing is awaited between this check and
+      // continue-as-new.
       const underWay = !run.unpublished && allHandlersFinished() && driver.workUnderWay();
       if (underWay) nextInput = run.handOver(underWay);
     }

@@ -20,13 +20,13 @@ export class Run {
   readonly project: string | null;
   readonly commandIds: string[];
   readonly eventsPerHistory: number | undefined;
-  /** Set by a command or the end of an agent. Cleared when the main line starts a pass. */
+  /** Set by a command or the end of an agent. Cleared when the main loop starts a pass. */
   woken = false;
   /** Set when a builder ends or the merge queue changes. Unlike `woken`, it leaves the last reading of the plan valid. */
   progressed = false;
-  /** The next history's input has been made, so this history must start nothing more. */
+  /** The input for continue-as-new has been built, so this execution must start nothing more. */
   handedOver = false;
-  /** What the main line is doing. `deciding` includes the short activities that decisions need. */
+  /** What the run's main loop is doing. `deciding` includes the short activities that decisions need. */
   mainLine: 'deciding' | 'sleeping' | 'working' | 'closing' = 'deciding';
   /** Events whose hooks or notifications have not run yet. Viewers wait until there are none. */
   readonly unannounced: WorkflowEvent[] = [];
@@ -111,7 +111,7 @@ export class Run {
     });
   }
 
-  /** Awaits long work on the main line, and publishes the changes that happen meanwhile. */
+  /** Awaits long work in the main loop, and publishes the changes that happen meanwhile. */
   async during<Result>(work: Promise<Result>): Promise<Result> {
     let settled = false;
     const markSettled = (): void => {
@@ -150,7 +150,7 @@ export class Run {
     }
   }
 
-  /** Returns the input of the run's next history. */
+  /** Returns the input for continue-as-new. */
   handOver(underWay: WorkUnderWay): RunInput {
     this.handedOver = true;
     const { state, revision, project, commandIds, eventsPerHistory } = this;

@@ -7,7 +7,7 @@ import type { Run } from './run.ts';
 /** Past the deadline, git work gets this long to finish, so that landed work is still delivered. */
 const GIT_GRACE_MS = 5000;
 
-/** Takes the time that the machine has slept off the time budget's clock. */
+/** Subtracts the time that the machine has slept from the time budget's clock. */
 export async function discountSleep(run: Run): Promise<void> {
   const { runId, clock, limits } = run.state;
   const { since } = clock;
@@ -16,7 +16,7 @@ export async function discountSleep(run: Run): Promise<void> {
   if (ms > 0) run.update(withoutSleep(run.state, since, ms, Date.now()));
 }
 
-/** Whether the time budget only seems to be spent, because the machine has slept since that was last discounted. */
+/** Whether the time budget only seemed to be spent, because its clock still included machine sleep. */
 export async function sleptPastDeadline(run: Run): Promise<boolean> {
   if (!isOutOfTime(run.state, Date.now())) return false;
   await discountSleep(run);
@@ -41,7 +41,7 @@ export function withinTime<Result>(run: Run, work: () => Promise<Result>): Promi
   return cancelWhen([() => timeIsUp(run)], work);
 }
 
-/** The same for git work, which is usually quick but can hang in a hook or a signing prompt. */
+/** Like `withinTime`, for git work, which is usually quick but can hang in a hook or a signing prompt. */
 export function withinTimeAndGrace<Result>(
   run: Run,
   work: () => Promise<Result>,

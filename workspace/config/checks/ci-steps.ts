@@ -1,7 +1,9 @@
 // Reads the shell steps of GitHub Actions workflows, GitLab CI and CircleCI.
+
 import { posix } from 'node:path';
 import { parse } from 'yaml';
 import * as z from 'zod';
+import { isWithin } from '../../../domain/paths.ts';
 import type { ProjectFiles } from '../../toolchains/folder.ts';
 
 export interface CiStep {
@@ -57,7 +59,7 @@ const inWorkspace = (path: string): string =>
 function inRepository(folder: string, steps: (z.infer<typeof stepSchema> | undefined)[]): string {
   const checkout = steps.find((step) => step?.uses?.startsWith('actions/checkout') && !step.with?.repository);
   const [root, path] = [inWorkspace(checkout?.with?.path ?? '.'), inWorkspace(folder)];
-  return `${path}/`.startsWith(`${root}/`) ? posix.join('.', path.slice(root.length)) : path;
+  return isWithin(root, path) ? posix.join('.', path.slice(root.length)) : path;
 }
 
 function workflowSteps(file: string, data: unknown): CiStep[] {

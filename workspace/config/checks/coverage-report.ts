@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import * as z from 'zod';
 import { readText } from '../../files.ts';
-import { namesIn } from '../../plan/files/locate.ts';
+import { namesIn } from '../../paths.ts';
 
 const REPORTING_COMMAND =
   /\b(?:jest|vitest)\b.*--coverage(?![=.]\S*false)|lcov|cobertura|--cov-report[= ]xml/;

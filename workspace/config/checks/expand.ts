@@ -111,7 +111,8 @@ export async function expandCommand(folder: ProjectFolder, command: string): Pro
       if (shellScript && isNew(`file ${shellScript.path}`)) await visit(shellScript.text, shellScript.path);
       const isFollowed =
         scripts.length > 0 || targets.length > 0 || shellScript !== undefined || composerScript !== '';
-      // A followed command is kept for the text of its variables and options. Its programs are listed above.
+      // Keep a command that was expanded, for its variables and options. The programs that it runs were added
+      // above.
       expanded.push({ text: simple.text, words: isFollowed ? [] : withoutPackageManager(simple), file });
     }
   };

@@ -1,22 +1,15 @@
 // A repository can commit a symlink in place of a file that ralph reads into a prompt or writes to. Such a
 // link needs consent if it leads out of the checkout.
-import { lstatSync, readlinkSync } from 'node:fs';
+
+import { readlinkSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { SYMLINK } from '../../../domain/config/consent.ts';
 import { includesSetting, type SensitiveSetting } from '../../../domain/config/trust.ts';
 import { Git } from '../../git/git.ts';
-import { namesIn } from '../../plan/files/locate.ts';
+import { isLink, namesIn } from '../../paths.ts';
 
 /** Linux gives up on a path after this many links too. */
 const MAX_LINKS = 40;
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
-}
 
 /** Follows every symlink in a path. Unlike `realpath`, it also works if the target does not exist yet. */
 export function followLinks(path: string): { target: string; links: string[] } {

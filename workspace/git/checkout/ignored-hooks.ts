@@ -1,8 +1,8 @@
 // These functions wait for git, because the sandbox's rules and the file tools are synchronous.
 import { spawnSync } from 'node:child_process';
 import { join, resolve } from 'node:path';
+import { realPath } from '../../paths.ts';
 import { childEnvironment } from '../../process/environment.ts';
-import { realPath } from '../../sandbox/redirect/paths.ts';
 
 /** Returns the lines that git prints, or none if git fails. */
 function askGit(cwd: string, ...args: string[]): string[] {

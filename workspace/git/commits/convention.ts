@@ -3,7 +3,7 @@ import { type CommitConvention, learnConvention } from '../../../domain/commit/c
 import { subjectOf, topicOfBookkeeping } from '../../../domain/commit/subject.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { readIfPresent } from '../../files.ts';
-import { namesIn } from '../../plan/files/locate.ts';
+import { namesIn } from '../../paths.ts';
 import type { Git } from '../git.ts';
 
 const CONFIGURATION =

@@ -91,7 +91,7 @@ export class WorktreeFilters {
   /** Maps each encrypted file of the worktree's index, or of the index that `env` names, to its blob. */
   async encryptedBlobs(env?: GitOptions['env']): Promise<Map<string, string>> {
     if (this.record.encrypting.length === 0) return new Map();
-    // A pathspec would go by the `.gitattributes` files on disk.
+    // For another index, list every file, because a pathspec reads the `.gitattributes` files on disk.
     const entries = await this.entries(env ? '.' : FILTERED_FILES, env);
     const paths = await this.encryptedAmong([...entries.keys()], { env, cached: !!env });
     return new Map([...entries].flatMap(([path, { blob }]) => (paths.has(path) ? [[path, blob]] : [])));

@@ -5,12 +5,12 @@ import { withScratchFile } from '../../store/scratch.ts';
 import { changesBetween } from '../changes.ts';
 import { IDENTITY } from '../checkout/snapshots.ts';
 import { withoutLogin } from '../config.ts';
+import { FETCH } from '../fetch.ts';
 import { Git } from '../git.ts';
 import { updateOwnRef } from '../locks.ts';
 import { currentBranch, objectFormatOption } from '../refs.ts';
 import { addAllFiles } from './nested.ts';
 
-const FETCH = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules'];
 /** The settings for fetching a commit by its id from a folder. */
 const LOCAL_FETCH = ['protocol.version=2', 'protocol.file.allow=always', 'fetch.fsckObjects=false'];
 const FETCH_TIMEOUT_MS = 5 * 60_000;

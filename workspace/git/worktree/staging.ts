@@ -1,6 +1,6 @@
 import { cpSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import { withScratchFile } from '../../store/scratch.ts';
 import { type Change, parseChanges, RAW_DIFF_OPTIONS } from '../changes.ts';
 import { filterError, isFilterMissing } from '../filters/errors.ts';
@@ -56,7 +56,7 @@ export class Staging {
     if (!ok) throw new Error(`git add failed in ${this.worktree.dir}: ${stderr}`);
     await this.stageForceAdded();
     const changes = parseChanges(await this.git.list(['diff-index', '--cached', ...RAW_DIFF_OPTIONS, base]));
-    const touched = changes.filter(({ path }) => isWithin(frozen, path));
+    const touched = changes.filter(({ path }) => isWithinAny(frozen, path));
     await this.revert(
       base,
       touched.map(({ path }) => path),

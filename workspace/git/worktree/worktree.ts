@@ -8,30 +8,9 @@ import { filterError, isFilterFailure } from '../filters/errors.ts';
 import { WorktreeFilters } from '../filters/worktree-filters.ts';
 import { Git } from '../git.ts';
 import { diskPath, encodePaths } from '../paths.ts';
+import { GENERATED_FILES } from './generated-files.ts';
 import { PrivateRepository } from './private-repository.ts';
 import { Staging } from './staging.ts';
-
-/** Files that tools generate. They never count as an agent's work, even if no .gitignore lists them yet. */
-const GENERATED_FILES = [
-  // These two have no trailing slash, so that they also match a symbolic link to an install elsewhere.
-  'node_modules',
-  '.venv',
-  '.pnpm-store/',
-  '**/.turbo/cache/',
-  '**/.turbo/**/*.log',
-  '**/.nx/cache/',
-  '**/.nx/workspace-data/',
-  '__pycache__/',
-  '.pytest_cache/',
-  '**/target/debug/',
-  '**/target/tmp/',
-  '**/target/.rustc_info.json',
-  '**/target/CACHEDIR.TAG',
-  ...['bin/Debug/', 'bin/Release/', 'obj/Debug/', 'obj/Release/'].map((folder) => `**/${folder}`),
-  ...['obj/project.assets.json', 'obj/*.nuget.*', 'TestResults/*.trx'].map((file) => `**/${file}`),
-  '.phpunit.cache/',
-  '.phpunit.result.cache',
-];
 
 /**
  * Files that an interrupted git command leaves in the git directory, and that would make the next command
@@ -148,7 +127,7 @@ export class Worktree {
   }
 
   get exists(): boolean {
-    // Answering false here would have the caller delete the worktree, and an agent's work with it.
+    // Throw, because on false the caller would delete the worktree, and an agent's work with it.
     if (!existsSync(this.repository.cwd))
       throw new Error(`${this.repository.cwd} has been moved or deleted.`);
     const { gitDir } = this;
@@ -241,7 +220,8 @@ export class Worktree {
     if (await this.alreadyMatches(tree)) return;
     const isFirst = !existsSync(this.indexFile);
     const { ok, stderr } = await this.git.attempt(['read-tree', '--reset', '-u', tree]);
-    // A filter that fails on any other tree may be failing on an agent's file.
+    // Only a failure on a committed tree is the user's to fix. On any other tree, an agent's file may be the
+    // cause.
     const isCommitted = tree === commit;
     if (!ok && isCommitted && isFilterFailure(stderr)) throw filterError(stderr);
     if (!ok) throw new Error(`git read-tree failed in ${this.dir}: ${stderr}`);

@@ -8,7 +8,7 @@ const SHORTEST_WAIT_MS = 1000;
 const LONGEST_WAIT_MS = 61 * 60_000;
 
 /** GitHub answered, with a status that is not a success. */
-export class StatusError extends ForgeError {
+class StatusError extends ForgeError {
   constructor(
     readonly status: number,
     /** In GitHub's own words. */

@@ -15,7 +15,10 @@ import { newTaskFile, parseTaskFile, withStatus } from './task-file.ts';
 import { type BacklogTasks, readFolderTasks, readLoneTask } from './tasks.ts';
 
 const FORMAT = 'backlog';
-/** What tells a task of Backlog.md from other Markdown with front matter, when it is outside that tool's folder. */
+/**
+ * Distinguishes a Backlog.md task from other Markdown with front matter, when the file is outside that tool's
+ * folder.
+ */
 const SIGNS_OF_BACKLOG = /^(?:id: ["']?(?:task|draft)-\d|created_date:|<!-- AC:BEGIN -->)/im;
 
 /** Reads Backlog.md's folder of tasks, or one task's file. Returns undefined for any other Markdown. */

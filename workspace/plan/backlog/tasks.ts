@@ -1,3 +1,4 @@
+import { groupBy } from '../../../domain/collections.ts';
 import {
   isSettled,
   NORMAL_PRIORITY,
@@ -10,7 +11,6 @@ import { listed, oneLine } from '../../../domain/text.ts';
 import { parsePriority } from '../fields/priority-and-size.ts';
 import { statusFields } from '../fields/status-words.ts';
 import type { OtherTaskFiles } from '../format.ts';
-import { groupBy } from '../identity.ts';
 import { block, checkInCriteria, inheritDependencies } from '../tracker-tasks.ts';
 import type { BoardStatuses } from './statuses.ts';
 import { parseTaskFile, type TaskFile } from './task-file.ts';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../../domain/collections.ts';
 import {
   errorAt,
   NORMAL_PRIORITY,
@@ -9,7 +10,6 @@ import {
 import { listed, oneLine } from '../../../domain/text.ts';
 import { type StatedStatus, statusFields } from '../fields/status-words.ts';
 import type { Documents, ParsedPlan } from '../format.ts';
-import { groupBy } from '../identity.ts';
 import { appendLines } from '../text-edits.ts';
 import { checkInCriteria } from '../tracker-tasks.ts';
 import { linkTasks } from './dependencies.ts';

@@ -1,7 +1,8 @@
+import { groupBy } from '../../../domain/collections.ts';
 import { errorAt, isSettled, type Problem, type Task, warningAt } from '../../../domain/plan/task.ts';
 import { normalizeKey } from '../fields/status-words.ts';
 import { type Documents, type ParsedPlan, type PlanOrigin, unparsablePlan } from '../format.ts';
-import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../identity.ts';
+import { assignTitleIds, impliedParent, normalizeText } from '../identity.ts';
 import { editPlan, lineFinder } from '../text-edits.ts';
 import { readEntry } from './entry.ts';
 import { ALIASES, FieldReader } from './fields.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeText } from '../../files.ts';
 import { type Git, literal } from '../../git/git.ts';
@@ -25,10 +25,6 @@ export function isFolderDocument(document: string): boolean {
 /** The files in a folder's document, keyed by name. */
 export function splitFolder(document: string): Map<string, string> {
   return new Map(JSON.parse(document.slice(PREFIX.length)));
-}
-
-export function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
 /** The names of the files that make up a plan's folder on disk. Symlinks are not followed. */

@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
-import { foldersUp, SETTINGS_FILE } from '../../store/checkout.ts';
+import { foldersUp, isFolder, namesIn } from '../../paths.ts';
+import { SETTINGS_FILE } from '../../store/checkout.ts';
 import { isManifest } from '../../toolchains/index.ts';
 import { NOT_A_PLAN } from '../format.ts';
 import { readPlan } from '../read.ts';
 import { isUneditedStarter } from '../starter.ts';
 import { readDocument } from './documents.ts';
-import { isFolder } from './folder.ts';
 import { backlogTaskFolders, readPlanTool } from './tool-settings.ts';
 
 export const DEFAULT_PLAN = '.ralph/tasks.json';
@@ -22,11 +22,6 @@ const USUAL_PLACES: [string[], RegExp][] = [
   [['.taskmaster/tasks'], /^tasks\.json$/],
   [['.beads'], /^issues\.jsonl$/],
 ];
-
-/** Lists a folder's entries in sorted order. Returns an empty list if the path is not a folder. */
-export function namesIn(folder: string): string[] {
-  return isFolder(folder) ? readdirSync(folder).sort() : [];
-}
 
 /** The paths in a folder's usual locations that have the name of a plan. Symlinks are not resolved. */
 export function usualPlanPaths(dir: string): string[] {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import type { PlanFile, PlanFiles, RunSpec } from '../../../domain/run/spec.ts';
 import { decodeText, JsonFile } from '../../files.ts';
 import type { Git } from '../../git/git.ts';
@@ -77,7 +77,7 @@ export class PlanStore {
 
   /** Whether a path in git belongs to the plan. */
   owns(path: string): boolean {
-    return isWithin(this.trackedPaths, path);
+    return isWithinAny(this.trackedPaths, path);
   }
 
   inCheckout(): Documents | null {

@@ -4,8 +4,9 @@ import * as z from 'zod';
 import { UserError } from '../../../domain/errors.ts';
 import type { PlanToolSettings } from '../../../domain/run/spec.ts';
 import { readText } from '../../files.ts';
+import { isFolder } from '../../paths.ts';
 import type { OtherTaskFiles } from '../format.ts';
-import { isFolder, memberNames, unreadEntries } from './folder.ts';
+import { memberNames, unreadEntries } from './folder.ts';
 
 /** What the tool that owns a plan keeps outside the plan. A run reads this once, when it starts. */
 export interface PlanTool {

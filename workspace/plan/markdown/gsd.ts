@@ -1,9 +1,10 @@
+import { groupBy } from '../../../domain/collections.ts';
 import { errorAt, newTask, type Problem, type Task } from '../../../domain/plan/task.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { commandInBlock, commandInField, commandInSentence, joinCommands } from '../fields/check-commands.ts';
 import { chooseStatusWord, parseStatusWord, STATUS_HELP, statusFields } from '../fields/status-words.ts';
 import type { Documents, NewTask, ParsedPlan } from '../format.ts';
-import { assignTitleIds, groupBy, nextId } from '../identity.ts';
+import { assignTitleIds, nextId } from '../identity.ts';
 import { editPlan, lineEnding, type TextEdit } from '../text-edits.ts';
 import type { Reading } from './reading.ts';
 import { resolveByNumber } from './syntax/fields.ts';

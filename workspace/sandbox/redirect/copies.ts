@@ -1,8 +1,9 @@
 // The files that `.worktreeinclude` copies may lead back into the checkout, as a virtualenv and node_modules do.
 import { isUtf8 } from 'node:buffer';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
+import { isWithin } from '../../../domain/paths.ts';
 import { projectPathOf } from './links.ts';
-import { isWithin, type PathMap, quoteInCommand, type Redirection, replacePaths } from './paths.ts';
+import { type PathMap, quoteInCommand, type Redirection, replacePaths } from './paths.ts';
 
 /** The files in which installers and people write absolute paths. */
 export const MAY_HOLD_PATHS =

@@ -3,21 +3,21 @@
 // This module redirects the command to the worktree. It changes no file of the user's, and needs no sandbox.
 import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
+import { isWithin } from '../../../domain/paths.ts';
 import { shellQuote } from '../../../domain/text.ts';
 import { readIfPresent, replaceFile } from '../../files.ts';
+import { entriesOf, realPath } from '../../paths.ts';
 import { childEnvironment } from '../../process/environment.ts';
 import { findProgram } from '../../process/programs.ts';
 import { digest } from '../../store/digest.ts';
 import { untrackedIn, usesPython, workingTreesOf } from './checkout.ts';
-import { entriesOf, linkedPrograms, packagesIn } from './links.ts';
+import { linkedPrograms, packagesIn } from './links.ts';
 import {
   inCheckout,
   isProjectPath,
-  isWithin,
   openQuote,
   quoteInCommand,
   type Redirection,
-  realPath,
   replacePaths,
   toWorktree,
   toWorktreeIfPresent,

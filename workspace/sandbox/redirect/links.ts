@@ -1,26 +1,11 @@
 // Finds the programs and packages that `npm link` and its like have linked into the user's checkout.
-import { type Dirent, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+
+import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { readIfPresent } from '../../files.ts';
+import { entriesOf, isLink, realPath } from '../../paths.ts';
 import { cached } from './checkout.ts';
-import { inCheckout, isProjectPath, realPath } from './paths.ts';
-
-/** A folder on a search path may be missing or unreadable. */
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-function isLink(path: string): boolean {
-  try {
-    return lstatSync(path).isSymbolicLink();
-  } catch {
-    return false;
-  }
-}
+import { inCheckout, isProjectPath } from './paths.ts';
 
 /** The project's path that `target` leads to, relative to the checkout. */
 export function projectPathOf(checkout: string, target: string): string | undefined {

@@ -1,24 +1,15 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join, relative, resolve } from 'node:path';
-import { shellQuote } from '../../../domain/text.ts';
+import { join, relative, resolve } from 'node:path';
+import { isWithin } from '../../../domain/paths.ts';
+import { escapeRegExp, shellQuote } from '../../../domain/text.ts';
+import { realPath } from '../../paths.ts';
 import { untrackedIn } from './checkout.ts';
 
 /** The user's checkout, and the worktree that a command must see in its place. */
 export interface Redirection {
   checkout: string;
   work: string;
-}
-
-export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(`${folder}/`);
-
-/** Follows the links in a path, whose last parts need not exist. */
-export function realPath(path: string): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
-  }
 }
 
 /** An absolute path relative to the checkout, or undefined if the path leads elsewhere. */
@@ -58,7 +49,6 @@ export function toWorktreeIfPresent(redirection: Redirection): PathMap {
   return toWorktree(redirection, (path) => existsSync(join(redirection.work, path)));
 }
 
-const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 const PATH_CHARACTER = '[^\\s:;,\'"`<>|&()$*?={}[\\]\\\\]';
 
 /**

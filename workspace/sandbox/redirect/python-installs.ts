@@ -4,11 +4,11 @@ import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
+import { entriesOf, realPath } from '../../paths.ts';
 import { childEnvironment } from '../../process/environment.ts';
 import { findProgram } from '../../process/programs.ts';
 import { cached } from './checkout.ts';
-import { entriesOf, projectPathOf } from './links.ts';
-import { realPath } from './paths.ts';
+import { projectPathOf } from './links.ts';
 
 export interface PythonInstall {
   /** The site-packages folder. */

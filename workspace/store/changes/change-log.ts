@@ -1,12 +1,4 @@
-import {
-  appendFileSync,
-  existsSync,
-  lstatSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  type Stats,
-} from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, readlinkSync, rmSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { writeFileSync as writeAtomically } from 'atomically';
@@ -20,7 +12,7 @@ import {
 } from '../../../domain/agent/conversation/changes.ts';
 import { JsonFile, makeFolder, readIfPresent } from '../../files.ts';
 import { decodePaths, diskPath } from '../../git/paths.ts';
-import { namesIn } from '../../plan/files/locate.ts';
+import { namesIn, statIfPresent } from '../../paths.ts';
 import { MODE_BITS } from '../../user-files.ts';
 import { digest, sha256 } from '../digest.ts';
 
@@ -35,15 +27,6 @@ export const locationFile = (dir: string): JsonFile<z.infer<typeof locationSchem
 /** A text that changes whenever a file is written, replaced or given another mode. */
 export const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats): string =>
   `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
-
-/** Returns undefined if the path does not exist, or cannot be reached. */
-export function statIfPresent(path: string | Buffer): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
 
 /** `type` comes first in each line, so that a reader can skip the other entries without parsing them. */
 const linesOf = (entries: readonly ChangeLogEntry[]): string =>

@@ -13,14 +13,9 @@ import { makeFolder, readIfPresent, replaceFile } from '../../files.ts';
 import { type CleanFiles, readCheckedOutBlobs, readCleanFiles } from '../../git/clean-files.ts';
 import { Git } from '../../git/git.ts';
 import { diskPath } from '../../git/paths.ts';
+import { statIfPresent } from '../../paths.ts';
 import { digest } from '../digest.ts';
-import {
-  type ChangeLog,
-  MAX_SAVED_FILE_BYTES,
-  readIfReadable,
-  statIfPresent,
-  unsavedFile,
-} from './change-log.ts';
+import { type ChangeLog, MAX_SAVED_FILE_BYTES, readIfReadable, unsavedFile } from './change-log.ts';
 import { type Scan, type ScanEntry, scanFolder } from './scan.ts';
 
 /** Limits on the copies of ignored files, and of all other files. */

@@ -4,10 +4,10 @@ import { basename, dirname, join, relative } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import ignore, { type Ignore } from 'ignore';
 import { decodePaths, diskPath } from '../../git/paths.ts';
+import { foldersUp, statIfPresent } from '../../paths.ts';
 import { MODE_BITS } from '../../user-files.ts';
-import { foldersUp } from '../checkout.ts';
 import { digest } from '../digest.ts';
-import { readIfReadable, stampOf, statIfPresent } from './change-log.ts';
+import { readIfReadable, stampOf } from './change-log.ts';
 
 /** A folder of installed packages or build output with more entries than this is recorded as a whole. */
 const MAX_GENERATED_ENTRIES = 1000;

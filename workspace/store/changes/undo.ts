@@ -11,8 +11,9 @@ import {
 } from '../../../domain/agent/conversation/changes.ts';
 import { codeOf, messageOf } from '../../../domain/errors.ts';
 import { diskPath, encodePaths } from '../../git/paths.ts';
+import { isBehindLink } from '../../git/special-files/links.ts';
 import { isInstalledPackage, otherLinksOf, writeInPlace, writeReplacing } from '../../user-files.ts';
-import { type ChangeLog, statIfPresent } from './change-log.ts';
+import type { ChangeLog } from './change-log.ts';
 import { isGeneratedName } from './scan.ts';
 
 export interface UnrestoredPath {
@@ -79,7 +80,7 @@ export function undoChanges(log: ChangeLog, checkpoint: string, force: boolean):
   const steps: PathChange[] = [];
   for (const [path, changes] of changesByPath(log.changesSince(checkpoint))) {
     const original = changes[0]?.before ?? null;
-    const now = isBehindLink(log, path) ? null : log.stateOf(path);
+    const now = isBehindLink(log.folder, path) ? null : log.stateOf(path);
     if (isSameState(original, now)) continue;
     const buildOutput = changes.every((change) => change.buildOutput);
     const obstacle = obstacleTo(changes, now, force);
@@ -117,13 +118,6 @@ export function applySteps(log: ChangeLog, steps: readonly PathChange[]): UndoRe
   return result;
 }
 
-/** Whether a folder on the way to `path` has become a link, through which a write could land anywhere. */
-function isBehindLink({ folder }: ChangeLog, path: string): boolean {
-  for (let parent = dirname(path); parent !== '.'; parent = dirname(parent))
-    if (statIfPresent(diskPath(folder, parent))?.isSymbolicLink()) return true;
-  return false;
-}
-
 /** Removes what is at a path, unless it is a file that will be overwritten. */
 function clearPath(log: ChangeLog, { path, before, after }: PathChange): void {
   if (!before || (before.kind === 'file' && after?.kind === 'file')) return;
@@ -134,7 +128,7 @@ function clearPath(log: ChangeLog, { path, before, after }: PathChange): void {
 
 function restorePath(log: ChangeLog, { path, after }: PathChange): void {
   if (!after) return;
-  if (isBehindLink(log, path)) throw new Error('one of its folders is now a symbolic link');
+  if (isBehindLink(log.folder, path)) throw new Error('one of its folders is now a symbolic link');
   const [full, file] = [join(log.folder, path), diskPath(log.folder, path)];
   mkdirSync(diskPath(log.folder, dirname(path)), { recursive: true });
   if (after.kind === 'folder') mkdirSync(file, { recursive: true, mode: after.mode });

@@ -1,4 +1,4 @@
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { TASK_TRAILER } from '../../../domain/verification/evidence.ts';
 import { type Change, changesBetween, type TreeEntry, treeWith } from '../../git/changes.ts';
@@ -106,7 +106,7 @@ export class CheckoutChanges {
 
   private async between(from: string, to: string): Promise<Change[]> {
     const changes = await changesBetween(this.git, from, to);
-    return changes.filter(({ path }) => !RALPH_FILES.test(path) && !isWithin(this.planPaths, path));
+    return changes.filter(({ path }) => !RALPH_FILES.test(path) && !isWithinAny(this.planPaths, path));
   }
 
   /**

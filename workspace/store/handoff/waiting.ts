@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import * as z from 'zod';
 import { JsonFile } from '../../files.ts';
-import { namesIn } from '../../plan/files/locate.ts';
+import { namesIn } from '../../paths.ts';
 import type { Checkout } from '../checkout.ts';
 
 const text = z.string();

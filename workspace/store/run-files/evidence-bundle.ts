@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWithin } from '../../../domain/paths.ts';
+import { isWithinAny } from '../../../domain/paths.ts';
 import type { Change } from '../../git/changes.ts';
 import { sha256 } from '../digest.ts';
 
@@ -33,7 +33,7 @@ export function hashChanges(
   all: readonly Change[],
   without: readonly string[],
 ): { changesHash: string; pathsHash: string } {
-  const changes = all.filter(({ path }) => !isWithin(without, path));
+  const changes = all.filter(({ path }) => !isWithinAny(without, path));
   return {
     changesHash: sha256(changes.map(({ path, after }) => `${after.mode} ${after.blob} ${path}\0`).join('')),
     pathsHash: sha256(changes.map(({ path }) => path).join('\0')),

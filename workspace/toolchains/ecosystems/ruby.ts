@@ -1,6 +1,6 @@
 import { delimiter, dirname, join } from 'node:path';
+import { realPath } from '../../paths.ts';
 import { findProgram } from '../../process/programs.ts';
-import { realPath } from '../../sandbox/redirect/paths.ts';
 import { textOf } from '../../sandbox/user-paths.ts';
 import { digest } from '../../store/digest.ts';
 import type { RepositoryFolder } from '../folder.ts';

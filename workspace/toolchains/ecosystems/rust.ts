@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
+import { isWithin } from '../../../domain/paths.ts';
 import type { ProjectCheck } from '../../../domain/verification/checks/project-check.ts';
 import { simpleCommands } from '../../config/checks/shell.ts';
 import { hasSideEffects, rewritesFiles, toolOf } from '../../config/checks/tools.ts';
-import { isWithin } from '../../sandbox/redirect/paths.ts';
 import { inHome } from '../../sandbox/user-paths.ts';
 import type { ProjectFolder, RepositoryFolder } from '../folder.ts';
 import { checksThatApply, movedBy, type Toolchain } from '../toolchain.ts';

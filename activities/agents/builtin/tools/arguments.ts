@@ -13,7 +13,7 @@ import { kindOf, type ToolName } from '../../../../domain/agent/conversation/too
 import { oneLine, shellQuote } from '../../../../domain/text.ts';
 import { type Tool, ToolError } from './tool.ts';
 
-/** Other agents ask for these with each call. They do not change what it does. */
+/** Arguments that other agents' tools require with each call, and that have no effect on it. */
 const COMMENTS = ['description', 'explanation', 'reason', 'justification'];
 /** An edit that ignored one of these would change something other than what the model meant. */
 const UNSAFE_TO_IGNORE = /^(?:append|mode|dry_?run|(?:is_?|use_?)?regex|(?:insert|start|end)_?line)$/i;

@@ -8,16 +8,9 @@ import {
   proofLabels,
   taskLabel,
 } from '../../../api/format/index.ts';
-import {
-  addTask,
-  asTree,
-  findTask,
-  listPlan,
-  planName,
-  releaseTask,
-  skipTask,
-  type TaskDetail,
-} from '../../../api/plan/tasks.ts';
+import { planName } from '../../../api/plan/current-plan.ts';
+import { addTask, releaseTask, skipTask } from '../../../api/plan/edit.ts';
+import { asTree, findTask, listPlan, type TaskDetail } from '../../../api/plan/tasks.ts';
 import type { SummaryRow } from '../../../api/preflight/summary.ts';
 import { costsOf, describeAgentCall, describeTotals } from '../../../api/status/costs.ts';
 import type { GlobalOptions } from '../../options.ts';

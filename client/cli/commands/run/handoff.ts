@@ -1,10 +1,12 @@
 import { EXIT, messageOf, UserError } from '../../../api/errors.ts';
 import { eventLines } from '../../../api/format/events.ts';
 import { listed, oneLine, shellQuote, withFullStop } from '../../../api/format/index.ts';
-import { type HandedIn, handIn, preparePrompt, REVIEW_IN_NEW_CHAT } from '../../../api/handoff/index.ts';
+import { REVIEW_IN_NEW_CHAT } from '../../../api/handoff/find-task.ts';
+import { type HandedIn, handIn } from '../../../api/handoff/hand-in.ts';
+import { preparePrompt } from '../../../api/handoff/prompt.ts';
 import { openTask } from '../../../api/handoff/take-over.ts';
 import { awaitVerdict } from '../../../api/handoff/verdict.ts';
-import { finishManualTask } from '../../../api/plan/tasks.ts';
+import { finishManualTask } from '../../../api/plan/edit.ts';
 import { checkoutOf, type GlobalOptions } from '../../options.ts';
 import { paint, plain, print, printJson, say } from '../../output/terminal.ts';
 

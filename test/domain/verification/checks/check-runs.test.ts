@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { cheapestFirst } from '../../../../domain/verification/checks/check-order.ts';
 import { failsAnew, withRepeat } from '../../../../domain/verification/checks/check-result.ts';
-import { chanceFailures, needsRepeat } from '../../../../domain/verification/checks/flakiness.ts';
+import { flakyFailuresIn, needsRepeat } from '../../../../domain/verification/checks/flakiness.ts';
 import { unaffectedFiles, withLeftOutFiles } from '../../../../domain/verification/checks/test-selection.ts';
 import { checkResult as result } from '../../../support/check-results.ts';
 
@@ -17,9 +17,9 @@ test.each([
   ['an output that was chance before', 'green', 'red', 2, ['red'], true],
   ['another output', 'green', 'red again', 2, ['red'], false],
 ])('whether to repeat %s', async (_name, base, now, runs, known, expected) => {
-  const doubts = (failed) => failsAnew(result(base), failed);
+  const isUnexpected = (failed) => failsAnew(result(base), failed);
 
-  expect(await needsRepeat(result(now), runs, doubts, () => new Set(known))).toBe(expected);
+  expect(await needsRepeat(result(now), runs, isUnexpected, () => new Set(known))).toBe(expected);
 });
 
 test('a timeout is repeated only once', async () => {
@@ -41,7 +41,7 @@ test.each([
   ['red', 'green', ['red']],
   ['red', 'red', []],
 ])('"%s" and then "%s" show %j to be chance', (first, second, expected) => {
-  expect(chanceFailures(result(first), withRepeat(result(first), result(second)))).toEqual(expected);
+  expect(flakyFailuresIn(result(first), withRepeat(result(first), result(second)))).toEqual(expected);
 });
 
 test.each([

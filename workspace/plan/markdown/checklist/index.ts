@@ -1,7 +1,8 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import { errorAt, type Problem } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
 import type { Documents, ParsedPlan } from '../../format.ts';
-import { assignTitleIds, groupBy, impliedParent, normalizeText } from '../../identity.ts';
+import { assignTitleIds, impliedParent, normalizeText } from '../../identity.ts';
 import { editPlan, lineEnding } from '../../text-edits.ts';
 import { assignStages } from '../phases/stages.ts';
 import type { Reading } from '../reading.ts';

@@ -1,5 +1,5 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import type { Task } from '../../../../domain/plan/task.ts';
-import { groupBy } from '../../identity.ts';
 import { phaseKey, readPhaseName } from '../phases/names.ts';
 import { readLabel } from '../phases/stages.ts';
 import { headingPath } from '../syntax/outline.ts';

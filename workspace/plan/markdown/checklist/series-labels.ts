@@ -1,4 +1,4 @@
-import { groupBy } from '../../identity.ts';
+import { groupBy } from '../../../../domain/collections.ts';
 import type { Checkbox } from '../syntax/checkboxes.ts';
 import { beginsWithWork } from '../syntax/section-kinds.ts';
 

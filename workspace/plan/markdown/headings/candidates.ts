@@ -1,4 +1,4 @@
-import { groupBy } from '../../identity.ts';
+import { groupBy } from '../../../../domain/collections.ts';
 import { readPhaseName } from '../phases/names.ts';
 import type { Checkbox } from '../syntax/checkboxes.ts';
 import { findFields } from '../syntax/fields.ts';

@@ -1,7 +1,8 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import { type Problem, warningAt } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
 import type { StatedStatus } from '../../fields/status-words.ts';
-import { groupBy, normalizeText } from '../../identity.ts';
+import { normalizeText } from '../../identity.ts';
 import { referenceKey } from '../syntax/fields.ts';
 import { readLog } from './log.ts';
 import type { TaskSection } from './sections.ts';

@@ -1,8 +1,9 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import { errorAt, newTask, type Problem, type Task, warningAt } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
 import { isUndecidedStatus, UNDECIDED_STATUS } from '../../fields/people.ts';
 import { parseStatusWord, STATUS_HELP, type StatedStatus, statusFields } from '../../fields/status-words.ts';
-import { assignTitleIds, groupBy } from '../../identity.ts';
+import { assignTitleIds } from '../../identity.ts';
 import { type Checkbox, statusOfCheckbox } from '../syntax/checkboxes.ts';
 import { checkLines, detailsOf, type FieldLine, findFields } from '../syntax/fields.ts';
 import { idOfLabel } from '../syntax/labels.ts';

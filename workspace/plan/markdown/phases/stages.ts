@@ -172,7 +172,7 @@ function findGroups(
     const phase = label ?? (heading && phaseOfHeading.get(heading));
     if (current) add(needsOfTask, current, needs);
     else if (phase) add(needsOfPhase, phase, needs);
-    // What a whole document needs is in some other document.
+    // A dependency that is stated for the whole document refers to another document.
     else if (heading && (heading.parent || heading.level > 1)) add(needsOfHeading, heading, needs);
     if (!task) continue;
 

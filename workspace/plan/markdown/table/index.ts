@@ -1,3 +1,4 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import {
   errorAt,
   newTask,
@@ -10,7 +11,7 @@ import { oneLine } from '../../../../domain/text.ts';
 import { isUndecidedStatus, UNDECIDED_STATUS } from '../../fields/people.ts';
 import { STATUS_HELP, statusFields } from '../../fields/status-words.ts';
 import type { Documents, NewTask, ParsedPlan } from '../../format.ts';
-import { assignTitleIds, groupBy, impliedParent, nextId } from '../../identity.ts';
+import { assignTitleIds, impliedParent, nextId } from '../../identity.ts';
 import { editPlan, lineEnding, type TextEdit } from '../../text-edits.ts';
 import type { LabelledHeading } from '../headings/candidates.ts';
 import { readHeading } from '../headings/sections.ts';

@@ -1,7 +1,7 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import type { Problem, Task } from '../../../../domain/plan/task.ts';
 import { oneLine } from '../../../../domain/text.ts';
 import { parseStatusWord } from '../../fields/status-words.ts';
-import { groupBy } from '../../identity.ts';
 import { readPhaseName } from '../phases/names.ts';
 import { FOR_LATER } from '../phases/stages.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';

@@ -1,5 +1,5 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import { isSettled, type Problem, type Task } from '../../../../domain/plan/task.ts';
-import { groupBy } from '../../identity.ts';
 import { phaseKey, readPhaseName } from '../phases/names.ts';
 import { type Reading, type Structures, warnOnce } from '../reading.ts';
 import { prefixOf } from '../syntax/labels.ts';

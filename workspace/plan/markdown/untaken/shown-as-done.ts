@@ -1,6 +1,7 @@
+import { groupBy } from '../../../../domain/collections.ts';
 import type { Problem, Task } from '../../../../domain/plan/task.ts';
 import { parseStatusWord } from '../../fields/status-words.ts';
-import { groupBy, normalizeText } from '../../identity.ts';
+import { normalizeText } from '../../identity.ts';
 import { labelOf } from '../checklist/items.ts';
 import { readHeading } from '../headings/sections.ts';
 import { phaseKey } from '../phases/names.ts';

@@ -1,9 +1,9 @@
 // Provides the pnpm or Yarn that a project pins, on a machine that has Corepack but has not enabled it.
 import { dirname, join } from 'node:path';
+import { isWithin } from '../../../../domain/paths.ts';
 import { shellQuote } from '../../../../domain/text.ts';
+import { entriesOf, realPath } from '../../../paths.ts';
 import { findProgram } from '../../../process/programs.ts';
-import { entriesOf } from '../../../sandbox/redirect/links.ts';
-import { isWithin, realPath } from '../../../sandbox/redirect/paths.ts';
 import { textOf } from '../../../sandbox/user-paths.ts';
 import { USUAL_PART } from '../../folder-names.ts';
 import type { ProcessPlace } from '../../toolchain.ts';

@@ -7,7 +7,7 @@ const TEST_SCRIPTS = ['test', 'test:ci', 'test:run', 'test:once', 'test:unit', '
 const WATCH_OPTION = / --watch(?:All|-all)?(?:=true)?(?= |$)(?! false)/;
 
 /** `bun test` is Bun's own runner, and not the package's script. */
-export const runScript = (manager: Manager, name: string): string =>
+const runScript = (manager: Manager, name: string): string =>
   name === 'test' && manager !== 'bun' ? `${manager} test` : `${manager} run ${name}`;
 
 /** The same command without its watch mode. Runners that watch only in a terminal need no change. */

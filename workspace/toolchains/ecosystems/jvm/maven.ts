@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CheckKind, ProjectCheck } from '../../../../domain/verification/checks/project-check.ts';
+import { entriesOf, realPath } from '../../../paths.ts';
 import { findProgram } from '../../../process/programs.ts';
-import { entriesOf } from '../../../sandbox/redirect/links.ts';
-import { realPath } from '../../../sandbox/redirect/paths.ts';
 import { inHome, textOf } from '../../../sandbox/user-paths.ts';
 import type { ProjectFolder, RepositoryFolder } from '../../folder.ts';
 import { movedBy, type ProcessPlace, type Toolchain } from '../../toolchain.ts';

@@ -11,7 +11,7 @@ const manifestSchema = z.object({
   scripts: table,
 });
 
-/** What composer.json says. An invalid or missing file says nothing. */
+/** Reads composer.json. An invalid or missing file counts as empty. */
 export async function readComposerManifest({ read }: RepositoryFolder) {
   let manifest = manifestSchema.parse({});
   try {

@@ -14,7 +14,7 @@ export const hasPytest = (requirements: readonly string[]): boolean =>
   requirements.some((requirement) => /^pytest/i.test(requirement));
 
 /** Chooses among named lists of requirements. If no usual name brings pytest, the first list with pytest is added. */
-export function usualNames(lists: Record<string, string[]>, elsewhere: readonly string[] = []): string[] {
+function usualNames(lists: Record<string, string[]>, elsewhere: readonly string[] = []): string[] {
   const names = Object.keys(lists).filter((name) => !FOR_OTHER_JOBS.test(name));
   // Beside `tests`, a name such as `tests-random` is for a job of its own.
   const forTests = names.some((name) => ONLY_FOR_TESTS.test(name)) ? ONLY_FOR_TESTS : FOR_TESTS;
@@ -97,8 +97,8 @@ function withoutConflicts(pkg: PythonPackage, selection: Selection): Selection {
   const keep = (kind: string, names: string[]): string[] =>
     names.filter((name) => {
       const item = `${kind} ${name}`;
-      const rivals = conflicts.flatMap((set) => (set.includes(item) ? set : []));
-      if (rivals.some((other) => other !== item && taken.includes(other))) return false;
+      const conflicting = conflicts.flatMap((set) => (set.includes(item) ? set : []));
+      if (conflicting.some((other) => other !== item && taken.includes(other))) return false;
       taken.push(item);
       return true;
     });

@@ -8,7 +8,7 @@ const TEST_FILE = /^(?:test.*|.*_test)\.py$/;
 /** Reading a file of a commit costs a git process, so only the first few tests are read. */
 const SAMPLED_TESTS = 3;
 
-export const settingsFilesIn = (folder: ProjectFolder): string[] => [
+const settingsFilesIn = (folder: ProjectFolder): string[] => [
   ...SETTINGS_FILES.filter(folder.has),
   ...requirementsFilesIn(folder).keys(),
 ];

@@ -1,4 +1,4 @@
-import { lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
+import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { codeOf } from '../../../../../domain/errors.ts';
 import { maskForModel } from '../../../../../workspace/secrets/marks.ts';
@@ -15,6 +15,7 @@ export interface FileScope {
   hidden: string | null;
 }
 
+/** Unlike the function in domain/paths.ts, this also works if `folder` is `/`. */
 export const isWithin = (folder: string, path: string): boolean =>
   !`${relative(folder, path)}/`.startsWith('../');
 
@@ -70,3 +71,5 @@ export const shownText = ({ text }: TextFile): string =>
   maskForModel(text.toWellFormed().replaceAll('\r\n', '\n'));
 
 export const readTextFile = (area: FileScope, given: string): string => shownText(openTextFile(area, given));
+
+export const statOf = (real: string): Stats | undefined => lstatSync(real, { throwIfNoEntry: false });

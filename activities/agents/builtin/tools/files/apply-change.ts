@@ -1,14 +1,16 @@
 // The one place where file tools write to the disk.
-import { copyFileSync, existsSync, lstatSync, rmSync } from 'node:fs';
+
+import { copyFileSync, existsSync, rmSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { writeFileSync as writeAtomically } from 'atomically';
 import type { PathChange } from '../../../../../domain/agent/conversation/changes.ts';
 import { plural } from '../../../../../domain/text.ts';
 import { makeFolder, readIfPresent } from '../../../../../workspace/files.ts';
 import { ignoredHooksFolder } from '../../../../../workspace/git/checkout/ignored-hooks.ts';
+import { foldersUp } from '../../../../../workspace/paths.ts';
 import { holdsSecret } from '../../../../../workspace/secrets/scan.ts';
 import type { ChangeLog } from '../../../../../workspace/store/changes/change-log.ts';
-import { foldersUp, SETTINGS_FILE } from '../../../../../workspace/store/checkout.ts';
+import { SETTINGS_FILE } from '../../../../../workspace/store/checkout.ts';
 import { sha256 } from '../../../../../workspace/store/digest.ts';
 import {
   isInstalledPackage,
@@ -20,7 +22,7 @@ import {
 import { changeLogOf, openRequestLog } from '../../checkpoints.ts';
 import { comparableContents, diffOf } from '../../diffs.ts';
 import { type ToolContext, ToolError, type ToolOutput } from '../tool.ts';
-import { isWithin } from './access.ts';
+import { isWithin, statOf } from './access.ts';
 
 const GONE = 'gone';
 const MAX_SCANNED_BYTES = 1 << 20;
@@ -32,8 +34,6 @@ export interface PlannedChange {
   editOf?: string;
   output: string;
 }
-
-const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
 
 /**
  * Makes the change that `plan` returns. The expected digest is recorded first, so that a retry after a crash

@@ -1,4 +1,3 @@
-import { lstatSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import * as z from 'zod';
 import { pathOf } from '../../../../../domain/agent/conversation/arguments.ts';
@@ -7,7 +6,7 @@ import { isTurn } from '../../../../../domain/agent/conversation/state.ts';
 import { plural } from '../../../../../domain/text.ts';
 import { requireSecretsKept, unmaskForFile } from '../secret-marks.ts';
 import { path, type ToolContext, ToolError, type ToolOutput, tool } from '../tool.ts';
-import { openTextFile, resolveToolPath, type TextFile } from './access.ts';
+import { openTextFile, resolveToolPath, statOf, type TextFile } from './access.ts';
 import { applyChange } from './apply-change.ts';
 import { encodeFile, requireAscii } from './encoding.ts';
 import { withoutCopiedNumbers } from './line-numbers.ts';
@@ -25,8 +24,6 @@ const replacement = {
   new_string: z.string(),
   replace_all: z.boolean().optional(),
 };
-
-const statOf = (real: string) => lstatSync(real, { throwIfNoEntry: false });
 
 /** Says why the model must not discard a file's contents, unless it has seen all of them. */
 function whyUnknown({ conversation, spec }: ToolContext, file: TextFile, given: string): string | undefined {
