@@ -2,7 +2,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { isRunning, ownSandbox, plan, runAll, sharedSandbox, until } from '../support/e2e.ts';
+import { isRunning, ownSandbox, plan, reviewsWith, runAll, sharedSandbox, until } from '../support/e2e.ts';
 import { withFakeClaude } from '../support/fake-claude.ts';
 import { visit } from './dashboard-page.ts';
 
@@ -64,9 +64,10 @@ test('a run that is stopped and started keeps its options and its spending, and 
   const project = withFakeClaude(
     sandbox,
     plan(...tasks),
-    `[ $RALPH_ROLE = build ] || finish '${APPROVAL}'; [ $id != T1 ] || hold; work; finish`,
+    '[ $id != T1 ] || hold; work; finish',
     '[review]\n',
   );
+  reviewsWith(project, `finish '${APPROVAL}'`);
   await project.ralph(['run', '--all', '--detach', '--review-each', '--parallel', '2', '--max-cost', '100']);
   const { page, sees, press } = await visit(project);
 

@@ -15,7 +15,8 @@ export async function visit(project, { env, ...options } = {}) {
     (request) => request.url().startsWith(new URL(url).origin) || strays.push(request.url()),
   );
   page.on('pageerror', (error) => strays.push(error.message));
-  onTestFinished(async () => {
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') console.log(await page.locator('body').innerText());
     const images = await page.locator('img').count();
     await page.close();
     close();

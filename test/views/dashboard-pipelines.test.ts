@@ -67,12 +67,11 @@ test("the backlog's page has its issue, the issue's run and its pull request, an
   const { project, github, ralph } = await onGitHub(sandbox, { plan: draft(drafted('T1')) });
   github.issues.add({ title: 'Make it', body: 'Please.', labels: ['ralph'] });
   expect((await ralph('backlog', 'start', '--label', 'ralph', '--autonomous', ...OPTIONS)).code).toBe(0);
-  const { page, sees, press, open } = await visit(project, { env: github.env });
+  const { sees, press, open } = await visit(project, { env: github.env });
 
   await open('Backlog');
   await sees('#2 Make it', 'Pull requests');
   await sees('In review', 'Issues labelled');
-  await page.screenshot({ path: '/tmp/prof/backlog.png' });
   await open('issue-1');
   await sees('1 of 1 task done');
   await open('T1 Make T1');

@@ -39,6 +39,9 @@ function Page({ route: { page = '', task, run: id }, feed }: { route: Route; fee
   const ProjectPage = PROJECT_PAGES.get(page);
   if (ProjectPage) return <ProjectPage overview={overview} />;
   const { status, problem } = overview;
+  // A project that works only from its backlog has no plan of its own.
+  if (!status && !page && (overview.backlog || overview.pulls.length > 0))
+    return <Backlog overview={overview} />;
   if (!status) return problem && <Problem {...problem} />;
   const run = { ...feed, overview, status, id };
   const RunPage = RUN_PAGES.get(page) ?? Overview;

@@ -1,5 +1,6 @@
 import { PHASES } from '../../../api/format/details.ts';
 import { formatDuration } from '../../../api/format/index.ts';
+import { describeAgent } from '../../../api/status/costs.ts';
 import type { PhaseName, StampedEvent, Status } from '../../../api/types.ts';
 import { Card, StateIcon } from '../components/basic.tsx';
 import { type RunData, useNow } from '../data/run.ts';
@@ -18,13 +19,20 @@ const eventsOf = ({ events }: RunData, { taskId, since, candidate }: Agent): Sta
   );
 
 export function AgentOutput({ run, agent }: { run: RunData; agent: Agent }) {
-  const { role, provider, since, candidate, verifying } = agent;
-  const doing = role === 'build' ? (verifying ? 'Verifying' : 'Building') : 'Diagnosing';
+  const { role, since, candidate, verifying, call } = agent;
+  const doing =
+    call?.role === 'review'
+      ? 'Reviewing'
+      : role === 'diagnose'
+        ? 'Diagnosing'
+        : verifying
+          ? 'Verifying'
+          : 'Building';
   const elapsed = Math.floor((useNow() - Date.parse(since)) / 1000) * 1000;
   const facts = [
     doing,
     candidate && `candidate ${candidate}`,
-    provider !== 'command' && provider,
+    call && call.provider !== 'command' && describeAgent(call),
     formatDuration(elapsed),
   ];
   return (

@@ -1,4 +1,4 @@
-import { blockersOf, describeUnfinished, withFullStop } from '../../../api/format/index.ts';
+import { blockersOf, describeUnfinished, taskLabel, withFullStop } from '../../../api/format/index.ts';
 import { costsOf, describeTotals, shortCommit } from '../../../api/status/costs.ts';
 import type { TaskPage as Details } from '../../../api/status/task-page.ts';
 import type { TaskView } from '../../../api/types.ts';
@@ -9,7 +9,7 @@ import { Findings } from '../components/findings.tsx';
 import { Markdown } from '../components/markdown.tsx';
 import { TaskControls } from '../controls/task.tsx';
 import { useRequest } from '../data/requests.ts';
-import type { RunData } from '../data/run.ts';
+import { type RunData, useNow } from '../data/run.ts';
 import { File } from '../files/file.tsx';
 import { AgentOutput } from '../overview/agents.tsx';
 import { Proof, WaitsFor } from '../overview/tasks.tsx';
@@ -55,7 +55,7 @@ function Obstacle({ run, view, folder }: { run: RunData; view: TaskView; folder?
           Work in <code>{folder}</code> <CopyButton text={folder} label="Copy the path" />
         </p>
       )}
-      {view.reason && !(folder && /taken it over/.test(view.reason)) && (
+      {view.reason && !(folder && taskLabel(view) === 'taken over') && (
         <p>
           <MessageText text={withFullStop(capitalised(view.reason))} />
         </p>
@@ -79,7 +79,14 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
     run.status.state,
     latest?.timestamp,
   ].join();
-  const { value: details, error } = useRequest<Details>('task', { id, run: run.id }, version);
+  // The folder of a task that is taken over appears when its set-up has ended, which changes nothing in the run.
+  const seconds = Math.floor(useNow() / 2000);
+  const isTakenOver = !!view && taskLabel(view) === 'taken over';
+  const { value: details, error } = useRequest<Details>(
+    'task',
+    { id, run: run.id },
+    `${version} ${isTakenOver && seconds}`,
+  );
   if (!view) return <Problem message={`This run has no task ${id}.`} next="The overview lists its tasks." />;
 
   const { task, attempts = [], findings = [], folder } = details ?? {};
