@@ -51,7 +51,7 @@ export async function dashboard(sandbox) {
   };
   const [overview, graph, large] = await compare(5, [
     () => visit('', shows('of 1,000 tasks')),
-    () => visit('#page=graph', shows('T100 · todo')),
+    () => visit('#page=graph', shows('T100 · to do')),
     () => visit('#task=T1', transcript),
   ]);
   await browser.close();

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { UserError } from '../../domain/errors.ts';
 import { isSideJob } from '../../domain/pipeline/pipeline.ts';
 import { withRunName } from '../../domain/run/name.ts';
@@ -13,7 +14,13 @@ export const resolveFolder = (path: string): string => realFolder(path);
 /** RALPH_HOME, for the operations that are not about a single checkout. */
 export const openHome = (): Home => new Home();
 
-let selectedName: string | undefined;
+let nameOfProcess: string | undefined;
+const nameOfCall = new AsyncLocalStorage<string>();
+const selectedName = (): string | undefined => nameOfCall.getStore() ?? nameOfProcess;
+
+/** Like `selectRun`, but only for the operations that `work` calls. */
+export const withSelectedRun = <Result>(name: string, work: () => Result): Result =>
+  nameOfCall.run(name, work);
 
 /** From now on, this process's operations act on the named run instead of the main run. This is `--run NAME`. */
 export function selectRun(cwd: string, name: string): void {
@@ -25,16 +32,17 @@ export function selectRun(cwd: string, name: string): void {
         ? `The named runs are ${listed(names, 50)}.`
         : 'This checkout has no named run. Leave out --run.',
     );
-  selectedName = name;
+  nameOfProcess = name;
 }
 
 /** Makes the commands that a text advises act on the selected run. */
-export const forSelectedRun = (text: string): string => withRunName(text, selectedName);
+export const forSelectedRun = (text: string): string => withRunName(text, selectedName());
 
 /** The git checkout that contains `cwd`. Views pass it to API operations and do not read it themselves. */
 export function openCheckout(cwd: string): Checkout {
   const checkout = Checkout.around(new Home(), cwd);
-  return selectedName ? checkout.named(selectedName) : checkout;
+  const name = selectedName();
+  return name ? checkout.named(name) : checkout;
 }
 
 /** Like `openCheckout`, but a folder that is not in a repository stands for itself. */

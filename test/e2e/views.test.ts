@@ -49,6 +49,17 @@ test("the server answers only its own page, and serves only the runs' files, a p
     true,
     true,
   ]);
+  const found = await file(transcript, `&find=${encodeURIComponent('É 8999')}`);
+  expect(found.text.trim().split('\n')).toEqual([
+    'é 8999',
+    ...Array.from({ length: 10 }, (_, n) => `é 8999${n}`),
+  ]);
+
+  // A log that is still being written has not been masked yet.
+  const token = `ghp_${'aB3dE6gH9'.repeat(4)}`;
+  project.write({ [`.ralph/history/${run}/open.log`]: `using ${token}\n` });
+  const lookFor = async (text) => (await file(`${run}/open.log`, `&find=${text}`)).text;
+  expect([await lookFor(token.slice(0, 12)), (await lookFor('using')).includes(token)]).toEqual(['', false]);
 });
 
 test('a browser is opened with an address that works once, and has no token', async () => {

@@ -67,14 +67,17 @@ test("the backlog's page has its issue, the issue's run and its pull request, an
   const { project, github, ralph } = await onGitHub(sandbox, { plan: draft(drafted('T1')) });
   github.issues.add({ title: 'Make it', body: 'Please.', labels: ['ralph'] });
   expect((await ralph('backlog', 'start', '--label', 'ralph', '--autonomous', ...OPTIONS)).code).toBe(0);
-  const { sees, press, open } = await visit(project, { env: github.env });
+  const { page, sees, press, open } = await visit(project, { env: github.env });
 
   await open('Backlog');
   await sees('#2 Make it', 'Pull requests');
   await sees('In review', 'Issues labelled');
   await open('issue-1');
   await sees('1 of 1 task done');
+  const answered = page.waitForResponse(/api\/task/);
   await open('T1 Make T1');
+  // The checkout has no plan, so only the issue's own plan can have this.
+  expect((await (await answered).json()).task.verify).toBe('test -f T1.txt');
   await sees('T1.txt', 'Changes');
   await open('Backlog');
   await press('Stop the backlog…');

@@ -18,7 +18,7 @@ import { shownRun } from './shown-run.ts';
 export interface RunOverview {
   project: string;
   runs: string[];
-  /** The run works beside the main run, as a backlog's pipelines do. Its plan cannot be edited from a view. */
+  /** The run works beside the main run, as a backlog's pipelines do. */
   named: boolean;
   /** True if this is the checkout's last run, or there has been no run. Only then does the view offer controls. */
   current: boolean;
@@ -71,9 +71,10 @@ export async function readOverview(context: ActionContext, runId: string | undef
     if (last?.spec.runId !== status.runId) return { ...known, controls: runControls(status) };
     const { state, updatedAt } = last.snapshot;
     const { stopReason } = state;
+    const stillRunning = stopReason?.code === 'processes_gone' ? stopReason.stillRunning : 0;
     return {
       ...known,
-      controls: runControls(status, stopReason?.code === 'processes_gone' ? stopReason.stillRunning : 0),
+      controls: runControls(status, stillRunning).filter((control) => control !== 'start' || !checkout.name),
       stopCode: stopReason?.code ?? null,
       projectCheck: last.spec.projectCheck,
       temporalUrl: runUiUrl(checkout),

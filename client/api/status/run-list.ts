@@ -8,7 +8,7 @@ import { LineReader } from '../../../workspace/store/run-files/line-reader.ts';
 import type { ActionContext } from '../actions.ts';
 import { startOfRun } from '../run/run-id.ts';
 import { layoutOf, runsIn } from './past-runs.ts';
-import { contextOfRun, shownRun } from './shown-run.ts';
+import { inRun, shownRun } from './shown-run.ts';
 
 const RUNS_LISTED = 100;
 
@@ -61,7 +61,7 @@ export async function describeRuns(context: ActionContext): Promise<ListedRun[]>
   const runs: ListedRun[] = [];
   for (const id of runsIn(layoutOf(context.checkout, context.cwd)).slice(0, RUNS_LISTED))
     try {
-      runs.push(await describeRun(contextOfRun(context, id), id));
+      runs.push(await inRun(context, id, (own) => describeRun(own, id)));
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
     }

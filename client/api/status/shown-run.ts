@@ -1,14 +1,22 @@
 import type { Status } from '../../../domain/reporting/status.ts';
 import type { ActionContext } from '../actions.ts';
+import { withSelectedRun } from '../context.ts';
 import { statusOfPlan } from './index.ts';
 import { layoutOf, statusOfRun, storedStatus } from './past-runs.ts';
 import { shownPlan } from './shown-plan.ts';
 
-/** The context in which to read and steer a run. A named run, such as a backlog's pipeline, has its own. */
-export function contextOfRun(context: ActionContext, runId: string | undefined): ActionContext {
+/** Calls `work` so that it reads and steers the run with this id. A named run, such as a backlog's, has its own state. */
+export function inRun<Result>(
+  context: ActionContext,
+  runId: string | undefined,
+  work: (own: ActionContext) => Result,
+): Result {
   const { checkout, cwd } = context;
   const name = runId && /^[\d-]+$/.test(runId) && layoutOf(checkout, cwd).nameOf(runId);
-  return name && name !== checkout.name ? { ...context, checkout: checkout.main.named(name) } : context;
+  if (!name) return work(context);
+  return withSelectedRun(name, () =>
+    work({ ...context, checkout: checkout.main.named(name), plan: undefined }),
+  );
 }
 
 /**

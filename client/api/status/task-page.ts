@@ -12,7 +12,9 @@ import { shownRun } from './shown-run.ts';
 export interface TaskPage {
   /** The task's own words. Null for an earlier run, because today's plan may say something else. */
   task:
-    | (Pick<TaskDetail, 'description' | 'verify' | 'constraints' | 'needsPerson'> & { criteria: string[] })
+    | (Pick<TaskDetail, 'title' | 'description' | 'verify' | 'constraints' | 'needsPerson'> & {
+        criteria: string[];
+      })
     | null;
   attempts: AttemptView[];
   findings: TracedFinding[];
@@ -41,9 +43,9 @@ export async function readTaskPage(
   const task = planned.find(({ id, title }) => id === taskId && title === view?.title);
   const findings = view ? readTaskFindings(context, view) : [];
   if (!task) return { task: null, attempts, findings, folder: null };
-  const { description, verify, constraints, needsPerson } = task;
+  const { title, description, verify, constraints, needsPerson } = task;
   return {
-    task: { description, verify, constraints, needsPerson, criteria: acceptanceCriteria(task) },
+    task: { title, description, verify, constraints, needsPerson, criteria: acceptanceCriteria(task) },
     attempts,
     findings,
     folder: openFolderOf(context.checkout, taskId)?.path ?? null,

@@ -11,7 +11,7 @@ import type { TaskEdges } from '../../api/plan/tasks.ts';
 import { RunFeed } from '../../api/status/feed.ts';
 import { readBranchFindings } from '../../api/status/findings.ts';
 import { describeRuns } from '../../api/status/run-list.ts';
-import { contextOfRun } from '../../api/status/shown-run.ts';
+import { inRun } from '../../api/status/shown-run.ts';
 import { readStats } from '../../api/status/stats.ts';
 import { listShownTasks, readTaskPage } from '../../api/status/task-page.ts';
 
@@ -33,23 +33,34 @@ function refuseLargeBody(): never {
 export function apiRoutes(project: ActionContext): Hono {
   const api = new Hono();
   const feeds = new Map<string | undefined, RunFeed>();
-  const contextOf = (c: Context): ActionContext => contextOfRun(project, runOf(c));
+  /** Answers a request about the run that it names, or else about the latest run. */
+  const ofRun = (answer: (c: Context, context: ActionContext) => Promise<object>) => async (c: Context) =>
+    c.json(await inRun(project, runOf(c), (context) => answer(c, context)));
 
-  api.get('/updates', async (c) => {
-    const run = runOf(c);
-    if (!feeds.has(run) && feeds.size >= MAX_FEEDS) for (const id of feeds.keys()) if (id) feeds.delete(id);
-    const feed = feeds.get(run) ?? new RunFeed(contextOf(c), run);
-    feeds.set(run, feed);
-    return c.json(await feed.next(offset.parse(c.req.query('since')) ?? 0, c.req.raw.signal));
-  });
+  api.get(
+    '/updates',
+    ofRun((c, context) => {
+      const run = runOf(c);
+      if (!feeds.has(run) && feeds.size >= MAX_FEEDS) for (const id of feeds.keys()) if (id) feeds.delete(id);
+      const feed = feeds.get(run) ?? new RunFeed(context, run);
+      feeds.set(run, feed);
+      return feed.next(offset.parse(c.req.query('since')) ?? 0, c.req.raw.signal);
+    }),
+  );
   api.get('/edges', async (c) => {
     const tasks = await listShownTasks(project);
     return c.json(
       tasks.map(({ id, dependsOn, parentId }) => ({ id, dependsOn, parentId })) satisfies TaskEdges,
     );
   });
-  api.get('/task', async (c) => c.json(await readTaskPage(contextOf(c), c.req.query('id') ?? '', runOf(c))));
-  api.get('/findings', async (c) => c.json(await readBranchFindings(contextOf(c), runOf(c))));
+  api.get(
+    '/task',
+    ofRun((c, context) => readTaskPage(context, c.req.query('id') ?? '', runOf(c))),
+  );
+  api.get(
+    '/findings',
+    ofRun((c, context) => readBranchFindings(context, runOf(c))),
+  );
   api.get('/runs', async (c) => c.json(await describeRuns(project)));
   api.get('/stats', async (c) => c.json(await readStats(project.checkout, project.cwd)));
   api.get('/file', (c) => {
@@ -59,11 +70,11 @@ export function apiRoutes(project: ActionContext): Hono {
   });
 
   api.post('*', bodyLimit({ maxSize: 1 << 20, onError: refuseLargeBody }));
-  api.post('/preview', async (c) => c.json(await previewStart.run(contextOf(c), await bodyOf(c))));
-  api.post('/:action', async (c) => {
-    const name = c.req.param('action');
-    if (!Object.hasOwn(PAGE_ACTIONS, name)) return c.notFound();
-    return c.json({ message: await PAGE_ACTIONS[name as PageAction].run(contextOf(c), await bodyOf(c)) });
-  });
+  api.post('/preview', async (c) => c.json(await previewStart.run(project, await bodyOf(c))));
+  for (const [name, action] of Object.entries(PAGE_ACTIONS))
+    api.post(
+      `/${name}`,
+      ofRun(async (c, context) => ({ message: await action.run(context, await bodyOf(c)) })),
+    );
   return api;
 }

@@ -11,7 +11,6 @@ import { Button } from '../components/actions.tsx';
 import { Facts, MessageText, Problem } from '../components/basic.tsx';
 import { Field, FormDialog, type FormField, type FormTexts, fieldValue } from '../components/form.tsx';
 import { call, type RequestError } from '../data/requests.ts';
-import { currentRoute } from '../route.tsx';
 
 const TYPING_MS = 400;
 const DEFAULT = 'Default';
@@ -67,7 +66,7 @@ function usePreview(changes: object, version: number): { preview?: StartPreview;
   useEffect(() => {
     let wanted = true;
     const ask = (): unknown =>
-      call<StartPreview>('preview', { run: currentRoute().run }, { body: JSON.parse(body) }).then(
+      call<StartPreview>('preview', {}, { body: JSON.parse(body) }).then(
         (preview) => wanted && setAnswer({ preview }),
         (error) => wanted && setAnswer(({ preview }) => ({ preview, error })),
       );
