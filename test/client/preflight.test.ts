@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { openProject } from '../../client/api/plan/project.ts';
+import { chooseProviders } from '../../client/api/preflight/agents/provider.ts';
 import { preflight } from '../../client/api/preflight/index.ts';
-import { chooseProviders } from '../../client/api/preflight/provider.ts';
 import { filesIn } from '../../workspace/git/project-files.ts';
 import { scratchRepository } from '../support/repository.ts';
 import { scratchFolder } from '../support/scratch.ts';

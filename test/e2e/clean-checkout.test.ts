@@ -99,7 +99,7 @@ test('tasks are held to each detected check that passes on the base, and tests r
     ['lint', 'typecheck', 'build'].map((kind) => `the ${kind} check exited with status 1`),
   );
   expect(result.events('warning').map(({ message }) => message)).toContain(
-    'The format check (npm run format:check) already fails on main. Tasks are not held to it until it passes.',
+    'The format check (npm run format:check) already fails on main. Tasks may land while it fails.',
   );
   const notRequired = result.events('check').filter(({ required }) => required === false);
   expect(notRequired.map(({ kind }) => kind)).toEqual(['format', 'format', 'format', 'format']);

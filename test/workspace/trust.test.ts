@@ -3,7 +3,7 @@ import { mkdirSync, realpathSync, renameSync, symlinkSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openProject, openSettings } from '../../client/api/plan/project.ts';
-import { describeEndpoints } from '../../client/api/preflight/endpoints.ts';
+import { describeEndpoints } from '../../client/api/preflight/agents/endpoints.ts';
 import { revokeTrust, trustSettings, untrustedSettings } from '../../client/api/trust/index.ts';
 import { requireTrust } from '../../client/api/trust/require.ts';
 import { describeSettings } from '../../domain/config/consent.ts';

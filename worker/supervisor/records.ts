@@ -46,6 +46,7 @@ export type SupervisorRecord = z.infer<typeof supervisorSchema>;
 
 export const serverRecord = (home: Home): JsonFile<ServerRecord> =>
   new JsonFile(home.path('engine', 'server.json'), serverSchema);
+/** The file keeps its released name, so that an upgrade finds the supervisor that is running. */
 export const serverSupervisorRecord = (home: Home): JsonFile<ProcessRecord> =>
   new JsonFile(home.path('engine', 'keeper.json'), processSchema);
 export const workerRecord = (checkout: Checkout): JsonFile<WorkerRecord> =>

@@ -18,8 +18,8 @@ import { realFolder, repositoryRoot } from '../../../workspace/store/checkout.ts
 import { memoryFile } from '../../../workspace/store/conversation/facts.ts';
 import { Home } from '../../../workspace/store/home.ts';
 import { openSettings } from '../plan/project.ts';
-import { builtinOf } from '../preflight/builtin.ts';
-import { firstApi, providerSpec, requireCountable } from '../preflight/provider.ts';
+import { builtinOf } from '../preflight/agents/builtin.ts';
+import { firstApi, providerSpec, requireCountable } from '../preflight/agents/provider.ts';
 import { chooseSandbox } from '../preflight/sandbox.ts';
 import { requireTrust } from '../trust/require.ts';
 import { resumedOptions } from './resume.ts';

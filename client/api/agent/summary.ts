@@ -1,6 +1,6 @@
 import { checksOf } from '../../../activities/agents/builtin/checks.ts';
 import { listed, plural } from '../../../domain/text.ts';
-import { describeEndpoints } from '../preflight/endpoints.ts';
+import { describeEndpoints } from '../preflight/agents/endpoints.ts';
 import { describeProvider, type SummaryRow } from '../preflight/summary.ts';
 import type { PreparedSession } from './prepare.ts';
 

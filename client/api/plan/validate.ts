@@ -9,8 +9,8 @@ import { filesAt } from '../../../workspace/git/project-files.ts';
 import { resolveCommit } from '../../../workspace/git/refs.ts';
 import { repositoryRoot } from '../../../workspace/store/checkout.ts';
 import { pipelinePlanIn } from '../pipeline/branch-plan.ts';
+import { describeReviewNeeds } from '../preflight/agents/review.ts';
 import { chooseChecks } from '../preflight/checks.ts';
-import { describeReviewNeeds } from '../preflight/review.ts';
 import { shellProblems } from './check-syntax.ts';
 import { openProject, type Project } from './project.ts';
 

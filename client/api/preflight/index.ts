@@ -16,9 +16,10 @@ import { checkoutForRun } from '../context.ts';
 import { specOfRound } from '../pipeline/repair.ts';
 import { openProject, openUnplanned } from '../plan/project.ts';
 import { requireTrust } from '../trust/require.ts';
+import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './agents/provider.ts';
+import { defaultHandInReviewer } from './agents/review.ts';
 import { type ChosenChecks, chooseCheck, chooseChecks } from './checks.ts';
 import { requireSetupPrograms, requireSyntax } from './commands.ts';
-import { chooseCrews, chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 import { requireRedirectable } from './redirection.ts';
 import {
   chooseBranches,
@@ -29,7 +30,6 @@ import {
   requireRepository,
   uncommittedFiles,
 } from './repository.ts';
-import { defaultHandInReviewer } from './review.ts';
 import { chooseSandbox } from './sandbox.ts';
 import { budgetOf, hookCommandsOf, runSpecOf } from './spec.ts';
 import { chooseStartCommit, requireOwnBranch } from './start-point.ts';

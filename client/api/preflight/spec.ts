@@ -13,7 +13,7 @@ import { findProgram } from '../../../workspace/process/programs.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import type { Project } from '../plan/project.ts';
 import { runIdAt } from '../run/run-id.ts';
-import { builtinOf } from './builtin.ts';
+import { builtinOf } from './agents/builtin.ts';
 import { readTemplate } from './templates.ts';
 
 /** The batch size of `--greedy`: about as much work as an agent does well in one session. */

@@ -6,10 +6,10 @@ import { describeBudget } from '../../../domain/reporting/text/stop.ts';
 import { type ProviderSpec, providersOf, type RunSpec } from '../../../domain/run/spec.ts';
 import { formatDuration, oneLine, plural } from '../../../domain/text.ts';
 import { readGuidance } from '../../../workspace/store/guidance.ts';
+import { describeEndpoints } from './agents/endpoints.ts';
+import { describeReviewNeeds } from './agents/review.ts';
 import { describeChecks, describeUncovered } from './checks.ts';
-import { describeEndpoints } from './endpoints.ts';
 import type { Preflight } from './index.ts';
-import { describeReviewNeeds } from './review.ts';
 
 /** A label and its value. Views leave out a row whose value is empty. */
 export type SummaryRow = readonly [label: string, value: string | null | undefined | false];

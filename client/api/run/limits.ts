@@ -3,7 +3,7 @@ import { providersOf, type RunOptions } from '../../../domain/run/spec.ts';
 import type { Limits } from '../../../domain/run/state.ts';
 import { Git } from '../../../workspace/git/git.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { requireCountable } from '../preflight/provider.ts';
+import { requireCountable } from '../preflight/agents/provider.ts';
 import { requireGitFor } from '../preflight/repository.ts';
 
 export type LimitOptions = Pick<RunOptions, 'maxCost' | 'maxTokens' | 'maxTime' | 'parallel'>;

@@ -12,7 +12,8 @@ export const startOfRun = (id: string): number =>
   Date.parse(id.replace(/^(....)(..)(..)-(..)(..)(..)-(...).*/, '$1-$2-$3T$4:$5:$6.$7Z'));
 
 /** An id that no other run of the working tree has. Ids name folders and refs, which all its runs share. */
-export function reserveRunId({ main }: Checkout, now = Date.now()): Promise<string> {
+export function reserveRunId({ main }: Checkout): Promise<string> {
+  const now = Date.now();
   return withLock(main.privatePath('run-id'), async () => {
     const file = new JsonFile(main.privatePath('last-start.json'), lastStartSchema);
     const at = Math.max(now, (file.read()?.at ?? 0) + 1);

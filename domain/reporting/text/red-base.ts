@@ -21,7 +21,7 @@ export function describeRedBase(
   { branch, reviewEnabled, fault, envFiles = [] }: RedBaseContext,
 ): string {
   const failing = failuresIn(result);
-  let message = `The ${kind} check (${shortCommand(command)}) already fails on ${branch}. Tasks are not held to it until it passes.`;
+  let message = `The ${kind} check (${shortCommand(command)}) already fails on ${branch}. Tasks may land while it fails.`;
   const ranNoTest = testsWith(result, 'passed', 'failed').length === 0;
   const comparison = reviewEnabled
     ? 'A reviewer compares its output before and after each task.'

@@ -2,7 +2,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { hasPrice, priced } from '../../../activities/agents/prices.ts';
 import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
 import { modelOf, pricedReader } from '../../../activities/agents/transcripts/priced-reader.ts';
-import { requireCountable } from '../../../client/api/preflight/provider.ts';
+import { requireCountable } from '../../../client/api/preflight/agents/provider.ts';
 import { describeUsage, NO_TOKENS } from '../../../domain/run/spending/usage.ts';
 import { scratchFolder } from '../../support/scratch.ts';
 

@@ -1,11 +1,11 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { underlyingProvider } from '../../../activities/agents/credentials.ts';
-import { isVendorEndpoint, withoutCredentials } from '../../../domain/config/endpoints.ts';
-import { settingsSchema } from '../../../domain/config/settings.ts';
-import type { BuiltinSettings, ProviderSpec } from '../../../domain/run/spec.ts';
-import { JsonFile } from '../../../workspace/files.ts';
+import { underlyingProvider } from '../../../../activities/agents/credentials.ts';
+import { isVendorEndpoint, withoutCredentials } from '../../../../domain/config/endpoints.ts';
+import { settingsSchema } from '../../../../domain/config/settings.ts';
+import type { BuiltinSettings, ProviderSpec } from '../../../../domain/run/spec.ts';
+import { JsonFile } from '../../../../workspace/files.ts';
 
 /** The variables that send each agent CLI to another endpoint. The built-in agent reads none. */
 const VARIABLES = {

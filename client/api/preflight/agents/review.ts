@@ -1,9 +1,9 @@
-import { UserError } from '../../../domain/errors.ts';
-import type { ProviderSpec, RunOptions } from '../../../domain/run/spec.ts';
-import { grouped, plural } from '../../../domain/text.ts';
-import type { Plan } from '../../../workspace/plan/read.ts';
-import type { ProjectFiles } from '../../../workspace/toolchains/folder.ts';
-import { openProject } from '../plan/project.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import type { ProviderSpec, RunOptions } from '../../../../domain/run/spec.ts';
+import { grouped, plural } from '../../../../domain/text.ts';
+import type { Plan } from '../../../../workspace/plan/read.ts';
+import type { ProjectFiles } from '../../../../workspace/toolchains/folder.ts';
+import { openProject } from '../../plan/project.ts';
 import { chooseProviders, chooseReviewer, requireCountable } from './provider.ts';
 
 /**

@@ -1,6 +1,6 @@
-import type { BuiltinSettings } from '../../../domain/run/spec.ts';
-import type { Project } from '../plan/project.ts';
-import { readTemplate } from './templates.ts';
+import type { BuiltinSettings } from '../../../../domain/run/spec.ts';
+import type { Project } from '../../plan/project.ts';
+import { readTemplate } from '../templates.ts';
 
 export function builtinOf(project: Pick<Project, 'dir' | 'settings'>): BuiltinSettings {
   const { defaults, agent, compaction, search } = project.settings;

@@ -1,18 +1,18 @@
 import { join, relative } from 'node:path';
-import { hasPrice } from '../../../activities/agents/prices.ts';
-import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
-import { modelOf } from '../../../activities/agents/transcripts/priced-reader.ts';
-import { PROVIDER_NAMES, type ProviderName } from '../../../domain/agent/provider.ts';
-import type { Settings } from '../../../domain/config/settings.ts';
-import { UserError } from '../../../domain/errors.ts';
-import type { ProviderSpec, RunSpec } from '../../../domain/run/spec.ts';
-import type { Budget } from '../../../domain/run/spending/budget.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { resolveKey } from '../../../workspace/config/api-key.ts';
-import { findProgram } from '../../../workspace/process/programs.ts';
-import type { ProjectFiles } from '../../../workspace/toolchains/folder.ts';
-import type { Project } from '../plan/project.ts';
-import { firstProgram, requireProgram, requireSyntax } from './commands.ts';
+import { hasPrice } from '../../../../activities/agents/prices.ts';
+import { PROVIDERS } from '../../../../activities/agents/providers/index.ts';
+import { modelOf } from '../../../../activities/agents/transcripts/priced-reader.ts';
+import { PROVIDER_NAMES, type ProviderName } from '../../../../domain/agent/provider.ts';
+import type { Settings } from '../../../../domain/config/settings.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import type { ProviderSpec, RunSpec } from '../../../../domain/run/spec.ts';
+import type { Budget } from '../../../../domain/run/spending/budget.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { resolveKey } from '../../../../workspace/config/api-key.ts';
+import { findProgram } from '../../../../workspace/process/programs.ts';
+import type { ProjectFiles } from '../../../../workspace/toolchains/folder.ts';
+import type { Project } from '../../plan/project.ts';
+import { firstProgram, requireProgram, requireSyntax } from '../commands.ts';
 
 /** The full path of a provider's program, if it is installed. */
 export function locateProvider(
