@@ -9,7 +9,7 @@ import { DURATION, durationMs } from './duration.ts';
 
 const A_DURATION = 'must be a duration with a unit, such as "90s", "30m" or "2h"';
 
-export const text = z.string('must be a string');
+const text = z.string('must be a string');
 const duration = z
   .string(A_DURATION)
   .regex(DURATION, A_DURATION)
@@ -22,7 +22,7 @@ const agents = z.int(SOME_AGENTS).min(1, SOME_AGENTS).max(MOST_AGENTS, SOME_AGEN
 const SOME_CANDIDATES = `must be a whole number from 1 to ${MOST_CANDIDATES}`;
 
 const AN_AMOUNT = 'must be a number above zero';
-export const amount = z.int(AN_AMOUNT).positive(AN_AMOUNT);
+const amount = z.int(AN_AMOUNT).positive(AN_AMOUNT);
 const flag = z.boolean('must be true or false');
 const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 const providerName = z.enum(PROVIDER_NAMES, `must be one of ${PROVIDER_NAMES.join(', ')}`);
