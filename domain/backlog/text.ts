@@ -40,7 +40,7 @@ export function describeWaiting(
     return `Not taken, because nobody with write permission wrote it or added the label. Remove the label ${label} and add it again.`;
   if (hold === 'edited')
     return `Not taken, because it may have changed since it was labelled. Read it, then remove the label ${label} and add it again.`;
-  return 'Waiting for a free slot.';
+  return 'Ready, and waiting for its turn.';
 }
 
 /** One line on the whole backlog. */

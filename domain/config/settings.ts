@@ -205,7 +205,7 @@ const memory = z.strictObject({
   strategy: z
     .enum(STRATEGIES, `must be one of ${STRATEGIES.join(', ')}`)
     .default('sliding-window')
-    .describe('What the building agent is told about earlier tasks.'),
+    .describe('What the builder is told about earlier tasks.'),
   window: z
     .int(A_COUNT)
     .min(1, A_COUNT)
@@ -217,7 +217,7 @@ const memory = z.strictObject({
     .describe('The size limit of a build prompt, in tokens of four characters each.'),
   learnings: flag
     .default(true)
-    .describe('Saves a lesson when a task fails and then passes, and adds it to later prompts.'),
+    .describe('Saves a learning when a task fails and then passes, and adds it to later prompts.'),
 });
 
 const effort = text
@@ -229,9 +229,9 @@ const tier = z.strictObject({
   effort,
 });
 const crew = z.strictObject({
-  provider: providerName.optional().describe('The provider that builds the tasks of this role.'),
-  model: text.optional().describe('The model for this role.'),
-  instructions: text.optional().describe('Text added to the prompts of this role.'),
+  provider: providerName.optional().describe("The provider that builds this crew's tasks."),
+  model: text.optional().describe('The model for this crew.'),
+  instructions: text.optional().describe('Text added to the prompts of this crew.'),
 });
 
 const hooks = z.strictObject(
@@ -239,8 +239,10 @@ const hooks = z.strictObject(
 );
 
 const notify = z.strictObject({
-  desktop: flag.default(true).describe('Shows a desktop notice when a run ends, waits or sets a task aside.'),
-  webhook: url.optional().describe('Posts the same notices to this URL, as JSON.'),
+  desktop: flag
+    .default(true)
+    .describe('Shows a desktop notification when a run ends, waits or sets a task aside.'),
+  webhook: url.optional().describe('Posts the same notifications to this URL, as JSON.'),
 });
 
 const variable = text.regex(/^\w+$/, 'must be the name of a variable');

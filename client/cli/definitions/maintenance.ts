@@ -61,7 +61,7 @@ export function addMaintenanceCommands(program: Command): void {
     .action(handledBy(async () => (await maintenance()).watchdog));
   program
     .command('clean')
-    .description("delete the worktree and earlier runs' logs")
+    .description("delete the worktrees and earlier runs' logs")
     .option('--caches', "also delete the sandbox's package and build caches, which all projects share")
     .option('--dry-run', 'only list what would be deleted')
     .action(handledBy(async () => (await maintenance()).clean));

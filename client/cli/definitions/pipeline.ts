@@ -82,7 +82,9 @@ export function addPipelineCommands(program: Command): void {
     .option('--force', "publish even if the branch's last review objects")
     .action(handledBy(async () => (await pipelines()).scm));
 
-  const lessons = program.command('learnings').description('manage the lessons from earlier failures');
+  const lessons = program
+    .command('learnings')
+    .description('manage what agents are told about earlier failures');
   lessons
     .command('list', { isDefault: true })
     .description('list the learnings')

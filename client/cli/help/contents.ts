@@ -27,7 +27,7 @@ export const GROUPS: Record<string, string[]> = {
   'Chats and editors': ['agent', 'sessions', 'prompt', 'mcp'],
   Teams: ['worker', 'runs', 'schedule'],
   'Set-up': ['demo', 'trust', 'secret', 'completion', 'service', 'help'],
-  Upkeep: ['engine', 'watchdog', 'clean', 'reset'],
+  Maintenance: ['engine', 'watchdog', 'clean', 'reset'],
 };
 
 export type Example = readonly [command: string, effect: string];
@@ -36,6 +36,7 @@ export type Example = readonly [command: string, effect: string];
 export const EXAMPLES: Record<string, Example[]> = {
   '': [
     ['demo', 'see a whole run; needs no key'],
+    ['help tutorial', 'make a first run yourself'],
     ['run PLAN.md --all', 'work through a checklist'],
     ['pipeline start "Add a CSV export"', 'go from a sentence to a pull request'],
   ],

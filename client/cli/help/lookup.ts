@@ -4,6 +4,7 @@ import { listed, oneLine } from '../../api/format/index.ts';
 import { manualTopics, readManualPage } from '../../api/installation.ts';
 import { allCommands, commandAt, pathOf } from './commands.ts';
 import { formatFullHelp, section } from './format.ts';
+import { PAGES } from './pages.ts';
 
 const MAX_SUGGESTIONS = 4;
 
@@ -14,9 +15,11 @@ function helperOf(program: Command): Help {
 }
 
 function topicList(program: Command): string {
-  const titleOf = (topic: string): string => /^# (.*)/.exec(readManualPage(topic))?.[1] ?? '';
-  const rows = manualTopics().map((topic) => [topic, titleOf(topic)] as const);
-  return section(helperOf(program), 'Read a page of the manual with `ralph help TOPIC`', rows).join('');
+  const helper = helperOf(program);
+  return [
+    ...Object.entries(PAGES).flatMap(([title, pages]) => section(helper, title, Object.entries(pages))),
+    'Read a page with `ralph help TOPIC`.',
+  ].join('\n\n');
 }
 
 /** Whether one added, dropped, changed or swapped letter turns one word into the other. */

@@ -126,7 +126,7 @@ export function requireCountable(
     if ((costUsd || tokens) && !reports.tokens)
       throw new UserError(
         `The provider ${provider.name} does not report its ${unknown}, so --max-${unknown} (max_${unknown}) cannot be enforced.`,
-        'Use --max-time or -n instead.',
+        'Limit the run with --max-time instead.',
       );
     if (costUsd && !reports.cost) requirePrice(provider);
   }
@@ -142,7 +142,7 @@ function requirePrice(provider: ProviderSpec): void {
   if (unpriced)
     throw new UserError(
       `The provider ${name} reports only tokens, and ralph has no price for the model ${oneLine(unpriced, 80)}, so --max-cost (max_cost) cannot be enforced.`,
-      `Set \`price = { input = 3, output = 15 }\` under [providers.${name}], in US dollars per million tokens, or use --max-tokens, --max-time or -n instead.`,
+      `Set \`price = { input = 3, output = 15 }\` under [providers.${name}], in US dollars per million tokens, or use --max-tokens or --max-time instead.`,
     );
 }
 

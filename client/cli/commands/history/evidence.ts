@@ -35,7 +35,7 @@ function verdictLines(verdict: RecordedVerdict): string[] {
   ];
   switch (verdict.by) {
     case 'gate':
-      return lines(`gate: ${verdict.name}`, verdict.findings);
+      return lines(`gate: ${verdict.name.replaceAll('_', ' ')}`, verdict.findings);
     case 'check': {
       const subject = `${checkLabel(verdict)}: ${oneLine(verdict.command)}`;
       return isMeasurement(verdict)
