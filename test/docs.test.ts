@@ -10,6 +10,8 @@ import { createProgram } from '../client/cli/program.ts';
 import { NAMED_TABLES, settingsSchema, VARIABLE_TABLES } from '../domain/config/settings.ts';
 import { runEventSchema } from '../domain/reporting/events.ts';
 import { packageFile } from '../workspace/files.ts';
+import { errorsOf } from '../workspace/plan/read.ts';
+import { read as readPlan } from './support/plans.ts';
 
 const program = createProgram();
 const read = (path) => readFileSync(packageFile(path), 'utf8');
@@ -177,4 +179,11 @@ test('every example of settings is valid', () => {
   expect(examples.length).toBeGreaterThan(10);
   for (const [, text] of examples)
     expect(settingsSchema.safeParse(parseToml(text)).error, text).toBeUndefined();
+});
+
+test('every example of a plan is valid', async () => {
+  const examples = [...read('docs/plans.md').matchAll(/^```(?:markdown|json)\n(.*?)^```/gms)];
+
+  expect(examples.length).toBeGreaterThan(3);
+  for (const [, text] of examples) expect(errorsOf(await readPlan(text)), text).toEqual([]);
 });

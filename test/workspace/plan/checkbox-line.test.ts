@@ -56,3 +56,10 @@ test.each([
 ])('"%s" and "%s" are no series', async (...titles) => {
   expect((await readItems(...titles)).tasks.filter(({ shortTitle }) => shortTitle)).toEqual([]);
 });
+
+test.each([
+  ['- [ ] T1 Add a cart\n- [ ] T2 Add a receipt\n', '- [ ] T3 Add tax\n'],
+  ['- [ ] Add a cart\n- [ ] Add a receipt\n', '- [ ] Add tax\n'],
+])('a task that is added to %j has an id only if the others do', async (text, added) => {
+  expect((await read(text)).add({ title: 'Add tax' }).plan).toBe(text + added);
+});

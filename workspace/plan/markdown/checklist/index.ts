@@ -29,6 +29,7 @@ export function readChecklist(
     : mostly(/^\d[\d.]*$/) && items.some(({ task }) => /^\d+$/.test(task.id))
       ? 'kiro'
       : 'checklist';
+  const hasIds = format !== 'checklist' || mostly(/^T\d+$/);
 
   const problems = resolveDuplicates(items);
   assignTitleIds(tasks);
@@ -67,7 +68,7 @@ export function readChecklist(
     },
     clarify: (taskId, text) =>
       editPlan(documents, [writer.detail(byId.get(taskId) as ChecklistItem, `Clarification: ${text}`)]),
-    add: (task) => editPlan(documents, writer.add(task, format !== 'checklist')),
+    add: (task) => editPlan(documents, writer.add(task, hasIds)),
   };
   return { plan, source: 'checkboxes', inTask };
 }
