@@ -72,6 +72,7 @@ export async function launch(checked: Preflight, say: Say, continuation?: Contin
   });
 }
 
+/** @internal Its types come from a bundled library. */
 export async function startWorkflow(
   client: Client,
   { checkout, spec }: Pick<Preflight, 'checkout' | 'spec'>,
