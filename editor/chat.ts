@@ -2,7 +2,8 @@ import { readFile } from 'node:fs/promises';
 import * as vscode from 'vscode';
 import { messageOf } from '../client/api/errors.ts';
 import type { RalphConnection } from './connection.ts';
-import { setting, withoutLinks } from './ralph.ts';
+import { notify } from './dialogs.ts';
+import { type SettingsStore, setting } from './settings/store.ts';
 
 const DELIVERED = 'deliveredMarker';
 
@@ -27,19 +28,16 @@ function filled(template: unknown, values: Record<string, string | undefined>): 
  * Opens a new chat with the prompt. Also copies the prompt to the clipboard, for chats that cannot be given
  * one by a command.
  */
-export async function sendToChat(prompt: string, model: string | null | undefined): Promise<void> {
+export async function sendToChat(prompt: string, model: string | undefined): Promise<void> {
   await vscode.env.clipboard.writeText(prompt);
-  const values = { prompt, mode: setting('chat.mode'), model: model || setting<string>('model') };
+  const values = { prompt, mode: setting('chat.mode'), model };
   for (const { command, args = [] } of setting<{ command: string; args?: unknown[] }[]>('chat.commands') ??
     []) {
     try {
       await vscode.commands.executeCommand(command, ...args.map((arg) => filled(arg, values)));
     } catch (error) {
-      return void vscode.window.showWarningMessage(
-        withoutLinks(
-          `The prompt is on the clipboard; paste it into a new chat. ${messageOf(error)}. See the setting ralph.chat.commands.`,
-        ),
-      );
+      const message = `The prompt is on the clipboard; paste it into a new chat. ${messageOf(error)}. See the setting ralph.chat.commands.`;
+      return notify(message, [], 'Warning');
     }
   }
 }
@@ -48,11 +46,17 @@ export async function sendToChat(prompt: string, model: string | null | undefine
  * Sends the prompts of the `ide` provider to the chat one at a time. Each is sent only once, even if the
  * window is reloaded.
  */
-export function deliverHandoffs(connection: RalphConnection, memory: vscode.Memento): vscode.Disposable {
+export function deliverHandoffs(
+  connection: RalphConnection,
+  settings: SettingsStore,
+  memory: vscode.Memento,
+): vscode.Disposable {
   return connection.onChange(async () => {
     const [handoff] = connection.overview.handoffs ?? [];
-    if (!handoff || handoff.marker === memory.get(DELIVERED)) return;
-    await memory.update(DELIVERED, handoff.marker);
-    await sendToChat(await readFile(handoff.promptFile, 'utf8'), handoff.model);
+    const key = `${DELIVERED} ${settings.cwd}`;
+    // Release 0.1.0 had one key for the window.
+    if (!handoff || [key, DELIVERED].some((one) => memory.get(one) === handoff.marker)) return;
+    await memory.update(key, handoff.marker);
+    await sendToChat(await readFile(handoff.promptFile, 'utf8'), handoff.model || settings.values.model);
   });
 }

@@ -8,7 +8,9 @@ import * as vscode from 'vscode';
 import { messageOf } from '../client/api/errors.ts';
 import type { FeedUpdate, RunOverview } from '../client/api/status/feed.ts';
 import type { StampedEvent } from '../client/api/types.ts';
-import { NOT_INSTALLED, planOption, program } from './ralph.ts';
+import { planFlag, settingVariables } from './commands/arguments.ts';
+import { NOT_INSTALLED, processOptions, program } from './ralph.ts';
+import type { SettingsStore } from './settings/store.ts';
 
 const RETRY_MS = 5000;
 const UNTRUSTED_MS = 2000;
@@ -25,21 +27,50 @@ export class RalphConnection implements vscode.Disposable {
   private server: { child: ChildProcess; url: Promise<URL> } | undefined;
   private restarts = 0;
   private disposed = false;
+  /** Resolves once `overview` is about the present folder and plan. */
+  loaded: Promise<unknown> = this.nextChange();
+  private readonly listener: vscode.Disposable;
 
-  constructor(readonly cwd: string) {}
+  constructor(private readonly settings: SettingsStore) {
+    let inputs = this.serverInputs();
+    this.listener = settings.onChange(() => {
+      if (inputs === this.serverInputs()) return;
+      inputs = this.serverInputs();
+      this.loaded = this.nextChange();
+      this.restart();
+    });
+  }
+
+  get cwd(): string {
+    return this.settings.cwd;
+  }
+
+  private serverInputs(): string {
+    const { cwd, values } = this.settings;
+    return JSON.stringify([program(), cwd, values.plan, settingVariables(values)]);
+  }
+
+  private nextChange(): Promise<void> {
+    return new Promise((resolve) => {
+      const listener = this.onChange(() => resolve(listener.dispose()));
+    });
+  }
 
   async follow(): Promise<void> {
-    for (let since = 0, shownUntil = ''; !this.disposed; ) {
-      const { restarts } = this;
+    const shownUntil = new Map<string, string>();
+    for (let since = 0; !this.disposed; ) {
+      const { restarts, cwd } = this;
       try {
-        if (!vscode.workspace.isTrusted) {
+        if (!vscode.workspace.isTrusted || !cwd) {
           await this.readStatusFile();
           continue;
         }
         const update = (await (await this.fetch(`api/updates?since=${since}`)).json()) as FeedUpdate;
-        const events = update.events.filter(({ timestamp }) => !update.anew || timestamp > shownUntil);
-        since = update.version;
-        shownUntil = events.at(-1)?.timestamp ?? shownUntil;
+        since = restarts === this.restarts ? update.version : 0;
+        if (restarts !== this.restarts) continue;
+        const until = shownUntil.get(cwd) ?? '';
+        const events = update.events.filter(({ timestamp }) => !update.anew || timestamp > until);
+        shownUntil.set(cwd, events.at(-1)?.timestamp ?? until);
         this.overview = update.standing ?? this.overview;
         this.changes.fire(events);
       } catch (error) {
@@ -62,15 +93,15 @@ export class RalphConnection implements vscode.Disposable {
     const status = await readFile(join(this.cwd, '.ralph/run.json'), 'utf8')
       .then(JSON.parse)
       .catch(() => null);
-    this.overview = { status: Array.isArray(status?.tasks) ? status : null };
+    this.overview = { status: this.cwd && Array.isArray(status?.tasks) ? status : null };
     this.changes.fire([]);
     await sleep(UNTRUSTED_MS);
   }
 
   private start(): NonNullable<RalphConnection['server']> {
     // The IPC channel makes the server exit when the editor does.
-    const child = spawn(program(), ['ui', '--json', '--no-open', ...planOption()], {
-      cwd: this.cwd,
+    const child = spawn(program(), ['ui', '--json', '--no-open', ...planFlag(this.settings.values.plan)], {
+      ...processOptions(this.settings),
       stdio: ['ignore', 'pipe', 'ignore', 'ipc'],
     });
     const url = new Promise<URL>((resolve, reject) => {
@@ -105,7 +136,7 @@ export class RalphConnection implements vscode.Disposable {
       }));
   }
 
-  restart(): void {
+  private restart(): void {
     this.restarts++;
     this.server?.child.kill();
     this.server = undefined;
@@ -113,6 +144,7 @@ export class RalphConnection implements vscode.Disposable {
 
   dispose(): void {
     this.disposed = true;
+    this.listener.dispose();
     this.restart();
   }
 }

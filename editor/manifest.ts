@@ -1,17 +1,18 @@
-import { CATALOG, CUSTOM_COMMANDS, SETTINGS } from './catalog.ts';
+import { COMMANDS } from './commands/catalog.ts';
+import { CONFIGURABLE, SETTINGS, type SettingName } from './settings/definitions.ts';
 
-const commands = Object.entries<{ title: string; icon?: string; task?: string[] }>({
-  ...CATALOG,
-  ...CUSTOM_COMMANDS,
-});
-const inState = (...states: string[]): string => `ralph.state =~ /^(${states.join('|')})$/`;
+const commands = Object.entries(COMMANDS);
 
-const BUTTONS = {
-  runLoop: inState('idle', 'done', 'stopped', 'failed'),
-  pause: inState('running', 'waiting'),
-  resume: inState('paused', 'waiting', 'interrupted', 'stopping'),
-  stop: inState('running', 'waiting', 'paused', 'needs_you'),
-  openDashboard: 'isWorkspaceTrusted',
+const VIEW_BUTTONS = { run: ['showOutput', 'openDashboard'], tasks: ['addTask', 'openPlan'] };
+
+const VALUE_SCHEMAS: Partial<Record<SettingName, object>> = {
+  provider: { enum: ['', ...Object.keys(SETTINGS.provider.choices ?? {})] },
+  iterations: {
+    type: ['string', 'integer'],
+    minimum: 1,
+    pattern: '^([1-9][0-9]*)?$',
+    patternErrorMessage: 'Enter a whole number, 1 or more.',
+  },
 };
 
 const CHAT = [
@@ -44,17 +45,25 @@ export const manifest = {
   contributes: {
     viewsContainers: { activitybar: [{ id: 'ralph', title: 'ralph', icon: 'icon.svg' }] },
     views: {
-      ralph: ['Run', 'Tasks', 'Settings'].map((name) => ({
-        id: `ralph.${name.toLowerCase()}`,
-        name,
-        initialSize: name === 'Tasks' ? 3 : 1,
-      })),
+      // The editor ignores the sizes of views that have a `when`.
+      ralph: [
+        { id: 'ralph.run', name: 'Run', type: 'webview', initialSize: 9 },
+        { id: 'ralph.tasks', name: 'Tasks', initialSize: 7 },
+        { id: 'ralph.newTasks', name: 'New Tasks', type: 'webview', initialSize: 4 },
+        { id: 'ralph.settings', name: 'Settings', initialSize: 8 },
+        { id: 'ralph.pulls', name: 'Pull Requests', visibility: 'collapsed', initialSize: 4 },
+      ],
     },
     viewsWelcome: [
       {
         view: 'ralph.tasks',
         when: 'isWorkspaceTrusted',
-        contents: 'There is no plan to show.\n[Initialise the Project](command:ralph.init)',
+        contents: 'There are no tasks to show.',
+      },
+      {
+        view: 'ralph.pulls',
+        contents:
+          'ralph can turn labelled issues into pull requests, and keep a pull request passing CI.\n[Start a Backlog](command:ralph.startBacklog)\n[Follow a Pull Request](command:ralph.follow)',
       },
       {
         view: 'ralph.tasks',
@@ -71,22 +80,25 @@ export const manifest = {
     })),
     menus: {
       'view/title': [
-        ...Object.entries(BUTTONS).map(([name, when], order) => ({
+        ...Object.entries(VIEW_BUTTONS).flatMap(([view, names]) =>
+          names.map((name, order) => ({
+            command: `ralph.${name}`,
+            when: `view == ralph.${view}`,
+            group: `navigation@${order}`,
+          })),
+        ),
+        ...['startBacklog', 'follow'].map((name) => ({
           command: `ralph.${name}`,
-          when: `view == ralph.run && ${when}`,
-          group: `navigation@${order}`,
+          when: 'view == ralph.pulls',
         })),
-        { command: 'ralph.addTask', when: 'view == ralph.tasks', group: 'navigation' },
       ],
-      'view/item/context': commands.flatMap(([name, { task, icon }]) =>
-        task
-          ? {
-              command: `ralph.${name}`,
-              when: `view == ralph.tasks && viewItem =~ /^(${task.join('|')})$/`,
-              ...(icon && { group: 'inline' }),
-            }
-          : [],
-      ),
+      // A row's context value lists the commands that apply to it.
+      'view/item/context': commands.flatMap(([name, { task, icon }], order) => {
+        if (!task && name !== 'unfollow' && name !== 'stopBacklog') return [];
+        const item = { command: `ralph.${name}`, when: `view =~ /^ralph\\./ && viewItem =~ /\\b${name}\\b/` };
+        const group = /^(?:open|show|diagnose)/.test(name) ? '1_read' : '2_act';
+        return [{ ...item, group: `${group}@${order}` }, ...(icon ? [{ ...item, group: 'inline' }] : [])];
+      }),
     },
     configuration: {
       title: 'ralph',
@@ -98,9 +110,15 @@ export const manifest = {
           description: 'The path of the ralph command. If empty, ralph is found on the PATH.',
         },
         ...Object.fromEntries(
-          Object.entries(SETTINGS).map(([name, description]) => [
+          CONFIGURABLE.map((name) => [
             `ralph.${name}`,
-            { type: name === 'iterations' ? ['string', 'integer'] : 'string', default: '', description },
+            {
+              type: 'string',
+              scope: 'resource',
+              default: '',
+              description: SETTINGS[name].description,
+              ...VALUE_SCHEMAS[name],
+            },
           ]),
         ),
         'ralph.noReview': {

@@ -1,40 +1,34 @@
 import { execFile } from 'node:child_process';
-import * as vscode from 'vscode';
-
-export const setting = <Value = string>(name: string): Value | undefined =>
-  vscode.workspace.getConfiguration('ralph').get<Value>(name) || undefined;
+import { settingVariables } from './commands/arguments.ts';
+import { type SettingsStore, setting } from './settings/store.ts';
 
 export const program = (): string => setting('path') ?? 'ralph';
-
-export const planOption = (): string[] => (setting('plan') ? [`--plan=${setting('plan')}`] : []);
 
 export const NOT_INSTALLED =
   'ralph is not installed, or not on the PATH of this editor. Install it, or set ralph.path.';
 
+/** The folder and environment of every ralph process that the extension starts. */
+export const processOptions = ({ cwd, values }: SettingsStore): { cwd: string; env: NodeJS.ProcessEnv } => ({
+  cwd,
+  env: { ...process.env, ...settingVariables(values) },
+});
+
 export interface CommandOutput {
-  /** True if ralph could not be started, or refused the command. */
-  refused: boolean;
+  /** `unfinished`: ralph did what it could, and exited 1 or 2. `refused`: it exited 3, or could not be started. */
+  result: 'done' | 'unfinished' | 'refused';
   stdout: string;
   stderr: string;
 }
 
 /** Runs the installed ralph, without a shell. */
-export function ralph(cwd: string, args: readonly string[], input = ''): Promise<CommandOutput> {
+export function ralph(settings: SettingsStore, args: readonly string[], input = ''): Promise<CommandOutput> {
   return new Promise((resolve) => {
-    const child = execFile(program(), args, { cwd, maxBuffer: 64 << 20 }, (error, stdout, stderr) => {
+    const options = { ...processOptions(settings), maxBuffer: 64 << 20 };
+    const child = execFile(program(), args, options, (error, stdout, stderr) => {
       const missing = error?.code === 'ENOENT' || error?.code === 127;
-      resolve({
-        refused: !!error && error.code !== 1 && error.code !== 2,
-        stdout,
-        stderr: missing ? NOT_INSTALLED : stderr,
-      });
+      const failure = error?.code === 1 || error?.code === 2 ? 'unfinished' : 'refused';
+      resolve({ result: error ? failure : 'done', stdout, stderr: missing ? NOT_INSTALLED : stderr });
     });
     child.stdin?.on('error', () => {}).end(input);
   });
 }
-
-/**
- * Breaks up Markdown links. A notification would make `[text](command:…)` clickable, and an agent's output
- * may contain that.
- */
-export const withoutLinks = (text: string): string => text.trim().replaceAll('](', '] (');

@@ -1,181 +1,207 @@
-// The packaged extension in a real VS Code: code-server, driven through Chromium.
-import { execFileSync, spawn } from 'node:child_process';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { createProgram } from '../../client/cli/program.ts';
-import { CATALOG } from '../../editor/catalog.ts';
-import { launchBrowser } from '../support/browser.js';
-import { CHECK, PRELUDE, plan, sharedSandbox, until } from '../support/e2e.ts';
-import { RALPH, ROOT, which } from '../support/sandbox.js';
+// Opening an editor is slow, so each scenario covers several things. test/editor/ has the decisions.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startGitHub } from '../../demo/github/index.js';
+import { CREW, draft, drafted, says } from '../support/crew.js';
+import { CHECK, diagnosesWith, PRELUDE, plan } from '../support/e2e.ts';
+import { openEditor, sandbox } from './editor-window.ts';
 
-const sandbox = sharedSandbox();
-symlinkSync(RALPH, join(sandbox.bin, 'ralph'));
-// The editor takes its PATH from a login shell.
-writeFileSync(join(sandbox.env.HOME, '.profile'), `export PATH=${sandbox.bin}\n`);
-for (const name of ['readlink', 'realpath', 'ps']) sandbox.allow(name);
-const browser = await launchBrowser();
-afterAll(() => browser.close());
+const agentSettings = (command, more = '') =>
+  `[defaults]\nverify = ${JSON.stringify(CHECK)}\nmax_attempts = 1\n${more}\n[providers.command]\ncommand = ${JSON.stringify(command)}\n`;
+const checked = (id) => ({ id, validation: `test -e ${id}.txt` });
+const press = (frame, name) => frame.getByRole('button', { name, exact: true }).click();
+const fact = (frame, label, value) => frame.locator(`dt:text-is("${label}") + dd`).getByText(value).waitFor();
 
-const CODE_SERVER = process.env.CODE_SERVER ?? which('code-server');
-if (!CODE_SERVER) throw new Error('Install code-server, or name it in CODE_SERVER.');
-const SETTINGS = {
-  'telemetry.telemetryLevel': 'off',
-  'extensions.autoCheckUpdates': false,
-  'workbench.startupEditor': 'none',
-  'security.workspace.trust.startupPrompt': 'never',
-  'window.dialogStyle': 'custom',
-};
-
-async function openEditor(project, { trusted = true, settings = {} } = {}) {
-  const data = `${project.dir}.editor`;
-  const folders = ['--user-data-dir', data, '--extensions-dir', join(data, 'extensions')];
-  // It needs the newer Node that lies beside it.
-  const options = {
-    env: {
-      ...sandbox.env,
-      NOTES: project.notes,
-      EXTENSIONS_GALLERY: '{}',
-      PATH: `${dirname(CODE_SERVER)}:${sandbox.bin}`,
-    },
-  };
-  mkdirSync(join(data, 'User'), { recursive: true });
-  writeFileSync(join(data, 'User/settings.json'), JSON.stringify({ ...SETTINGS, ...settings }));
-  execFileSync(CODE_SERVER, [...folders, '--install-extension', join(ROOT, 'ralph.vsix')], options);
-  const flags = [
-    '--auth=none',
-    '--bind-addr=127.0.0.1:0',
-    '--disable-telemetry',
-    '--disable-update-check',
-    ...(trusted ? ['--disable-workspace-trust'] : []),
-  ];
-  const server = spawn(CODE_SERVER, [...folders, ...flags], { ...options, detached: true });
-  let said = '';
-  server.stdout.on('data', (text) => {
-    said += text;
+test('a new user initialises, adds two tasks, runs them and ends at done', async () => {
+  const project = says(sandbox.project({ 'README.md': 'Mine.\n' }), {
+    plan: draft(drafted('N1', { check: 'test -f T3.txt' })),
   });
-  const [url] = await until(() => /http:\/\/127\.0\.0\.1:\d+/.exec(said));
-  const context = await browser.newContext({
-    viewport: { width: 1400, height: 900 },
-    permissions: ['clipboard-read', 'clipboard-write'],
-  });
-  const page = await context.newPage();
-  page.setDefaultTimeout(60_000);
-  let closed = null;
-  const close = () => {
-    closed ??= context.close().then(() => process.kill(-server.pid, 'SIGKILL'));
-    return closed;
-  };
-  onTestFinished(close);
-  await page.goto(`${url}/?folder=${project.dir}`);
+  const editor = await openEditor(project, { env: { RALPH_AGENT_COMMAND: CREW[1] } });
+  const { sees, row, pick, answer, command, contextMenu, state, notice, line, webview, shoot } = editor;
+  const [run, form] = [await webview('#facts'), await webview('textarea')];
 
-  const sees = (selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
-  const type = async (text) => {
-    await page.locator('.quick-input-widget input[type=text]').fill(text);
-    await page.keyboard.press('Enter');
-  };
-  // The palette closes if a view takes the focus, which one may do while the window is still loading.
-  const command = (title) =>
-    until(async () => {
-      const row = page.locator('.quick-input-list .monaco-list-row').filter({ hasText: title }).first();
-      const briefly = { timeout: 10_000 };
-      try {
-        // A panel may have the keyboard.
-        await page.locator('.part.titlebar').click({ position: { x: 100, y: 10 } });
-        await page.keyboard.press('F1');
-        await page.locator('.quick-input-widget input[type=text]').fill(`>ralph: ${title}`, briefly);
-        await row.click(briefly);
-        return true;
-      } catch {
-        await page.keyboard.press('Escape');
-        return false;
-      }
-    }, `the command ${title}`);
-  return { page, sees, type, command, close, state: (text) => sees('.statusbar-item', text) };
-}
+  await run.getByText('no plan yet').waitFor();
+  await shoot('1-new');
+  await press(run, 'Initialise the Project');
+  await row('Say what to build').waitFor();
+  await shoot('2-initialised');
+  await form.getByLabel('What to build').fill('Greet');
+  await press(form, 'Add as a Task');
+  await row('T1 Greet').waitFor();
+  await command('Add a Task');
+  await answer('What the task should achieve', '--one more; $(false)');
+  await row('T2 --one more; $(false)').waitFor();
 
-const withAgent = (script, ...tasks) =>
-  sandbox.project({
-    ...plan(...tasks),
-    '.ralph.toml': `[defaults]\nverify = ${JSON.stringify(CHECK)}\ndiagnose = false\nmax_attempts = 1\n[providers.command]\ncommand = ${JSON.stringify(PRELUDE + script)}\n`,
-  });
+  await row('Iterations').click();
+  await answer('The maximum number of attempts', 'many');
+  await answer('Enter a whole number', '5');
+  await row('Provider').click();
+  await pick('The shell command that .ralph.toml names');
+  await row(/Provider.*command/).waitFor();
+  await press(run, 'Run the Loop');
+  await state(/ralph: done · iteration 2 of 5 · \d/);
+  await row(/T2 .*reviewed/).waitFor();
+  expect(project.landed()).toEqual(['T1', 'T2']);
 
-test("each command of the catalog is one of ralph's, with options that it has", () => {
-  for (const { args, option, settings } of Object.values(CATALOG)) {
-    const command = args
-      .filter((arg) => !arg.startsWith('-'))
-      .reduce((outer, name) => outer.commands.find((one) => one.name() === name), createProgram());
-    const flags = [
-      ...args.filter((arg) => arg.startsWith('--')),
-      ...(option?.slice(0, 1) ?? []),
-      ...(settings ? ['--provider', '--model'] : []),
-    ];
-    expect(
-      command.options.map(({ long }) => long),
-      args.join(' '),
-    ).toEqual(expect.arrayContaining(flags.map((flag) => flag.split('=')[0])));
-  }
+  await command('Run the Loop');
+  await notice('Every task of the plan is done');
+  await contextMenu('T1 Greet', "Open a Task's Prompt");
+  await line('Your task: T1');
+  await shoot('3-done');
+  await form.getByLabel('What to build').fill('Say goodbye');
+  await press(form, 'Seed Tasks');
+  await row('T3 Make N1').waitFor();
+  await command('Reveal the Provenance Directory');
+  await sees('.explorer-folders-view .monaco-list-row.selected', /-T2-attempt-1/i);
 });
 
 test('a loop is run, watched and steered from the editor, and outlives it', async () => {
   const script =
-    'echo "Working on $id"; case $id in T2) grep -q "Try harder" $NOTES/prompt-$id-$n || exit;; T3) hold;; esac; work';
-  const project = withAgent(script, 'T1', 'T2');
-  const { page, sees, type, command, state, close } = await openEditor(project);
+    'echo "Working on $id"; case $id in T1) hold one;; T2) grep -q "Try harder" $NOTES/prompt-$id-$n || exit;; T3) hold;; esac; work';
+  const project = sandbox.project({
+    'a.md': '- [ ] Alpha\n',
+    'b.json': { tasks: [checked('T1'), checked('T2')].map((task) => ({ title: `Do ${task.id}`, ...task })) },
+    'rules.md': 'Mind the gap.\n',
+    '.ralph.toml': agentSettings(PRELUDE + script, 'diagnose = false\nmodel = "running-model"'),
+  });
+  diagnosesWith(project, {
+    category: 'implementation_error',
+    confidence: 'high',
+    summary: 'It gave up early.',
+  });
+  await project.ralph(['trust', '--revoke']);
+  const editor = await openEditor(project, { settings: { 'ralph.plan': 'a.md' } });
+  const { page, sees, row, answer, command, contextMenu, state, notice, line, webview, shoot, close } =
+    editor;
+  const run = await webview('#facts');
 
-  await page.getByRole('tab', { name: 'ralph' }).click();
-  await state('ralph: idle');
+  await row('Alpha').waitFor();
+  await row(/^Plan/).click();
+  await answer('The plan file', 'c.json');
+  await answer('There is no file c.json', 'b.json');
+  await row('T1 Do T1').waitFor();
+  await row('Prompt file').click();
+  await answer('A file of instructions', 'rules.md');
+  await command('Open the Plan');
+  await sees('.view-line', /"Do.T1"/);
+  await page
+    .locator('.view-line')
+    .getByText(/"Do.T1"/)
+    .dblclick({ position: { x: 14, y: 5 } });
+  await page.keyboard.insertText('Unsaved');
+  await sees('.tab.dirty', 'b.json');
+
+  await press(run, 'Run the Loop');
+  await sees('.monaco-dialog-box', 'providers.command.command');
+  await page.getByRole('button', { name: 'Trust', exact: true }).click();
+  await project.noted('holding');
+  expect(project.note('prompt-T1-1')).toContain('Unsaved T1');
+  expect(project.note('prompt-T1-1')).toContain('Mind the gap.');
+
+  await row('Model').click();
+  await answer('The model', 'next-model');
+  await row(/Model.*next-model/).waitFor();
+  await fact(run, 'Model', 'running-model (command)');
+  await fact(run, 'Iteration', '1');
+  await contextMenu('T1 Unsaved', "Open a Task's Transcript");
+  await line('Working on T1');
+  await shoot('4-running');
+
+  await press(run, 'Pause');
+  await state('ralph: paused');
   await command('Run the Loop');
-  await state(/ralph: 1 task set aside · iteration 2 · \d/);
-  await sees('.monaco-list-row', /T2 Do T2.*set aside/);
-  await command('Show Output');
-  await sees('.view-line', /Working.on.T2/);
-  await command('Open the Latest Prompt');
-  await sees('.view-line', /Your.task:.T2/);
+  await notice('The paused run has resumed');
+  await state('ralph: running');
+  await press(run, 'Emergency Stop');
+  await run.getByText('Continue with "Resume".').waitFor();
+  project.release('one');
+  await press(run, 'Resume');
 
-  await page.locator('.monaco-list-row').filter({ hasText: 'T2 Do T2' }).click();
-  const panel = page.frameLocator('iframe.webview').frameLocator('#active-frame');
-  await panel.getByText('the agent changed nothing').first().waitFor();
-  await panel.getByRole('button', { name: 'Requeue…' }).click();
-  await panel.getByLabel('A hint').fill('Try harder');
-  await panel.getByRole('button', { name: 'Requeue', exact: true }).click();
+  await state('ralph: 1 task set aside');
+  await run.getByText('try again with "Requeue a Task" for T2').waitFor();
+  await contextMenu(/T2 Do T2.*set aside/, "Open a Task's Diagnosis");
+  await line('It gave up early');
+  await shoot('5-set-aside');
+  await command('Show Output');
+  await line('Working on T2');
+  await row('T2 Do T2').click();
+  await (await webview('body:has-text("the agent changed nothing"):not(:has(#facts))')).waitForLoadState();
+  await contextMenu('T2 Do T2', 'Requeue a Task');
+  await answer('A hint', 'Try harder');
   await state('ralph: done');
 
   await command('Add a Task');
-  await sees('.quick-input-message', 'What the task should achieve');
-  await type('--one more; $(false)');
-  await sees('.monaco-list-row', 'T3 --one more; $(false)');
-  await command('Run One Iteration');
-  await project.noted('holding');
+  await answer('What the task should achieve', 'More');
+  await row('T3 More').waitFor();
+  await command('Run the Loop in Parallel');
+  await answer('The number of agents', '');
+  await project.noted('prompt-T3-1');
   await close();
   project.release();
   expect([(await project.ralph(['attach'])).code, project.landed()]).toEqual([0, ['T1', 'T2', 'T3']]);
+  expect(await project.status()).toMatchObject({ plan: 'b.json', parallel: 2 });
 });
 
-test('the tasks follow the plan setting, and a parallel run has more than one agent', async () => {
-  const project = withAgent('work', 'T1');
-  project.write({ 'a.md': '- [ ] Alpha\n', 'b.md': '- [ ] Beta\n' });
-  const { page, sees, type, command, state } = await openEditor(project, {
-    settings: { 'ralph.plan': 'a.md' },
+test("a pipeline is approved and continued on its own plan, and the backlog's work is listed", async () => {
+  const project = says(sandbox.project({ ...plan('OTHER'), '.ralph.toml': agentSettings(CREW[1]) }), {
+    plan: draft(drafted('T1')),
   });
+  // support/github.js would load GitHub's API description, which is slow.
+  const repository = `${project.dir}.remote/me/app.git`;
+  project.git('clone', '--quiet', '--bare', '.', repository);
+  project.git('remote', 'add', 'origin', repository);
+  const github = await startGitHub({ repository, env: sandbox.env });
+  onTestFinished(github.close);
+  const { env } = github;
+  const starting = project.ralph(['pipeline', 'start', 'Greet', '--skip-research', '--skip-analyze'], {
+    env,
+  });
+  const { page, row, answer, command, state, notice, line, webview, shoot } = await openEditor(project, {
+    env,
+  });
+  await starting;
+  const run = await webview('#facts');
 
-  await page.getByRole('tab', { name: 'ralph' }).click();
-  await sees('.monaco-list-row', 'Alpha');
-  await command('Change a Setting');
-  await page.locator('.quick-input-list').getByText('plan', { exact: true }).click();
-  await sees('.quick-input-message', 'The plan file');
-  await type('b.md');
-  await sees('.monaco-list-row', 'Beta');
-
-  await command('Run the Loop in Parallel');
-  await sees('.quick-input-message', 'The number of agents');
-  await type('');
+  await state('ralph: waiting for approval');
+  await command('Run the Loop');
+  await notice('The pipeline waits for your approval');
+  await press(run, 'Approve');
+  await line('test -f T1.txt');
+  await shoot('6-gate');
+  await press(run, 'Approve');
   await state('ralph: done');
-  expect(await project.status()).toMatchObject({ plan: 'b.md', parallel: 2 });
+
+  await command('Add a Task');
+  await answer('What the task should achieve', 'Wave');
+  await row('T2 Wave').waitFor();
+  await press(run, 'Run the Loop');
+  await row(/T2 Wave.*reviewed/).waitFor();
+  await state('ralph: done');
+  const { branch } = await project.status();
+  expect([project.landed(branch), project.landed(), project.git('status', '--short')]).toEqual([
+    ['T1', 'T2'],
+    [],
+    '',
+  ]);
+  await press(run, 'Open the Latest Pipeline Run');
+  await line('pull/1');
+
+  await page.getByRole('button', { name: 'Pull Requests Section' }).click();
+  await page.getByRole('button', { name: 'Follow a Pull Request' }).click();
+  await answer("The pull request's number", '1');
+  await row('#1 Greet').waitFor();
+  await command('Start a Backlog');
+  await answer('The label', 'later');
+  await row(/Backlog: later.*running/).waitFor();
+  await shoot('7-pulls');
+  await project.ralph(['backlog', 'stop'], { env });
+  await project.ralph(['pipeline', 'follow', '1', '--stop'], { env });
 });
 
-test("the ide provider's prompt is delivered by the configured commands and the clipboard", async () => {
-  const project = withAgent('exit 1', { id: 'T1', validation: 'test -e T1.txt' });
+test("in the chosen folder, the chat gets the ide provider's prompt, and no setting lands with its work", async () => {
+  const first = sandbox.project(plan('FIRST'));
+  const project = sandbox.project({ ...plan(checked('T1')), '.ralph.toml': agentSettings('exit 1') });
   // No chat model is signed in here, so a new editor stands in for a fresh chat.
   const commands = [
     { command: 'workbench.action.files.newUntitledFile' },
@@ -186,48 +212,42 @@ test("the ide provider's prompt is delivered by the configured commands and the 
     'ralph.model': '-fast',
     'editor.quickSuggestions': { other: false },
   };
-  const { page, sees, command, state } = await openEditor(project, { settings });
+  const { page, row, pick, command, state, line } = await openEditor(first, { settings, others: [project] });
 
-  await state('ralph: idle');
+  await row('Do FIRST').waitFor();
+  await row(/^Folder/).click();
+  await pick(project.dir.split('/').at(-1));
+  await row('T1 Do T1').waitFor();
   await command("Run the Loop in This Editor's Chat");
-  await sees('.view-line', 'agent-fast');
+  await line('agent-fast');
   const prompt = await page.evaluate(() => navigator.clipboard.readText());
   const [, file, marker] = /Your task: T1[\s\S]*new file (\S+), and end it with this line:\s+(\S+)/.exec(
     prompt,
   );
+  await row('Provider').click();
+  await pick('Claude Code');
+  await row(/Provider.*claude/).waitFor();
   project.write({ 'T1.txt': '', [file]: marker });
   await state('ralph: done');
 
-  expect([project.landed(), project.git('status', '--short')]).toEqual([['T1'], '']);
-});
-
-test("the extension asks for consent to the repository's settings, and then runs the command", async () => {
-  const project = withAgent('work', { id: 'T1', validation: 'test -e T1.txt' });
-  await project.ralph(['trust', '--revoke']);
-  const { page, sees, command, state } = await openEditor(project);
-
-  await state('ralph: idle');
-  await command('Run the Loop');
-  await sees('.monaco-dialog-box', 'providers.command.command');
-  await page.getByRole('button', { name: 'Trust', exact: true }).click();
-  await state('ralph: done');
-  expect(project.landed()).toEqual(['T1']);
+  expect([project.landed(), first.landed(), project.git('status', '--short')]).toEqual([['T1'], [], '']);
+  expect(project.git('show', '--name-only', '--format=', '--', ':!.ralph')).toBe('T1.txt');
 });
 
 test('a folder that is not trusted gets the status, and nothing is run', async () => {
-  const project = withAgent('work', 'T1');
-  await project.ralph(['run']);
+  const project = sandbox.project({ ...plan(checked('T1')), '.ralph.toml': agentSettings(`${PRELUDE}work`) });
+  const running = project.ralph(['run']);
   const spy = join(project.notes, 'spy');
   writeFileSync(spy, '#!/bin/sh\necho "$@" >> $NOTES/spied\n', { mode: 0o755 });
-  const { page, sees, state } = await openEditor(project, {
+  const { page, sees, row, state } = await openEditor(project, {
     trusted: false,
     settings: { 'ralph.path': spy },
   });
+  await running;
 
   await state('Restricted Mode');
   await state('ralph: done');
-  await page.getByRole('tab', { name: 'ralph' }).click();
-  await page.locator('.monaco-list-row').filter({ hasText: 'T1 Do T1' }).click();
+  await row('T1 Do T1').click();
   await page.keyboard.press('F1');
   await page.locator('.quick-input-widget input[type=text]').fill('>ralph: Emergency Stop');
   await sees('.quick-input-list .monaco-list-row', /./);

@@ -1,15 +1,36 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import type { RalphConnection } from './connection.ts';
+import type { RalphConnection } from '../connection.ts';
+import { saveFiles } from '../dialogs.ts';
+
+const NOT_SAVED = {
+  ok: false,
+  body: {
+    message: 'A file could not be saved, so nothing was done.',
+    next: 'Save or revert it, then try again.',
+  },
+};
 
 /**
  * Shows the installed ralph's dashboard in a panel. Its requests go through the extension, so that it also
  * works over a remote connection.
  */
-export class DashboardPanel {
+export class DashboardPanel implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
+  private readonly listener: vscode.Disposable;
 
-  constructor(private readonly connection: RalphConnection) {}
+  constructor(private readonly connection: RalphConnection) {
+    let { cwd } = connection;
+    // The page has the state of one folder's runs.
+    this.listener = connection.onChange(() => {
+      if (cwd !== connection.cwd) this.panel?.dispose();
+      ({ cwd } = connection);
+    });
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+  }
 
   async open(taskId?: string): Promise<void> {
     const [script = '', style = ''] = await Promise.all(
@@ -41,7 +62,9 @@ export class DashboardPanel {
       options,
     );
     panel.webview.onDidReceiveMessage(async ({ id, path, body }) => {
-      const reply = await this.connection.relay(path, body);
+      // An action may read the plan, but nothing may delay a stop.
+      const isReady = body === undefined || /^api\/(?:stop|pause)\b/.test(path) || (await saveFiles());
+      const reply = isReady ? await this.connection.relay(path, body) : NOT_SAVED;
       if (this.panel === panel) await panel.webview.postMessage({ id, ...reply });
     });
     panel.onDidDispose(() => {

@@ -1,0 +1,152 @@
+// What the Run view and the status bar say about a run, and which buttons the view offers.
+import { PHASES } from '../../client/api/format/details.ts';
+import {
+  describeBudget,
+  describeCost,
+  elapsedMs,
+  formatDuration,
+  grouped,
+  listed,
+  oneLine,
+  progressOf,
+  proofCounts,
+  runLabel,
+  tokensOf,
+} from '../../client/api/format/index.ts';
+import type { RunOverview } from '../../client/api/status/feed.ts';
+import type { PhaseName, Status } from '../../client/api/types.ts';
+import { suggestionsIn, withEditorActions } from '../advice.ts';
+import { isUnderWay } from '../commands/arguments.ts';
+import { CATALOG, type CommandName } from '../commands/catalog.ts';
+
+export interface RunSummary {
+  state: string;
+  facts: [label: string, value: string][];
+  /** Why the run has stopped or waits, and what to do. */
+  advice: string;
+  /** The first is the usual next step. */
+  buttons: CommandName[];
+}
+
+type Overview = Partial<RunOverview>;
+
+const stateOf = (status: Status): string => oneLine(String(runLabel(status)), 40);
+
+function iterationOf({ status, iterations }: Overview): string | undefined {
+  // The candidates of one attempt are one iteration.
+  const building = new Set(status?.agents.filter(({ role }) => role === 'build').map(({ taskId }) => taskId));
+  const iteration = iterations && iterations.spent + building.size;
+  return iteration ? `${iteration}${iterations.most ? ` of ${iterations.most}` : ''}` : undefined;
+}
+
+function elapsedOf({ status, clock }: Overview, now: number): string | undefined {
+  return clock && status?.runId ? formatDuration(Math.floor(elapsedMs(clock, now) / 1000) * 1000) : undefined;
+}
+
+/** Only the models that are running now. A setting may name another, and so may a tier or the reviewer's table. */
+function modelsOf({ agents }: Status): string | undefined {
+  if (agents.length === 0) return undefined;
+  const running = agents.flatMap(({ call }) =>
+    call
+      ? `${call.model ?? 'default model'} (${call.provider}${call.role === 'build' ? '' : `, ${call.role}`})`
+      : [],
+  );
+  return [...new Set(running)].join(', ') || 'none is running';
+}
+
+function workOf({ agents }: Status): string {
+  const ids = [...new Set(agents.map(({ taskId }) => taskId))];
+  const described = ids.map((id) => {
+    const own = agents.filter(({ taskId }) => taskId === id);
+    if (own.every(({ verifying }) => verifying)) return `${id} (verifying)`;
+    if (own.length > 1) return `${id} (${own.length} candidates)`;
+    return own[0]?.role === 'diagnose' ? `${id} (diagnosing)` : id;
+  });
+  return listed(described, 6);
+}
+
+function costOf({ usage, budget }: Status): string | undefined {
+  const spent = describeCost(usage) ?? (tokensOf(usage) > 0 && `${grouped(tokensOf(usage))} tokens`);
+  const limits = describeBudget(budget).join(', ');
+  return [spent, limits && `budget ${limits}`].filter(Boolean).join(' · ');
+}
+
+function buttonsOf(status: Status): CommandName[] {
+  const { state, ending, pipeline, tasks, deadLetters } = status;
+  if (state === 'running') return ['pause', 'stop', 'stopNow'];
+  if (state === 'waiting' || state === 'paused') return ['resume', 'stop', 'stopNow'];
+  // An interrupted run's agents may still be working.
+  if (state === 'stopping' || state === 'interrupted') return ['resume', 'stopNow'];
+  switch (ending?.reason) {
+    case undefined:
+    case 'iteration_limit':
+      return pipeline ? ['runLoop'] : ['runLoop', 'runIteration'];
+    case 'done':
+      return pipeline ? ['openPipeline', 'openSummary'] : ['openSummary', 'stats'];
+    case 'approval':
+      return pipeline?.phase === 'approve-push'
+        ? ['approve', 'stop']
+        : ['approve', 'reject', 'openPlan', 'stop'];
+    case 'budget':
+      return ['raiseBudget'];
+    case 'set_aside': {
+      if (deadLetters.length === 0) return ['openPlan', 'runLoop', 'stop'];
+      const isApprovable = tasks.some((task) => CATALOG.approveTask.task?.(task, status));
+      return ['requeue', ...(isApprovable ? (['approveTask'] as const) : []), 'takeOver', 'stop'];
+    }
+    case 'alarm':
+      return ['requeueAll', 'resume', 'stop'];
+    case 'held':
+      return ['openPipeline', 'resume', 'stop'];
+    case 'provider':
+      return ['resume', 'runLoop', 'stop'];
+    case 'stopped':
+      return ['resume'];
+    default:
+      return ['resume', 'showOutput'];
+  }
+}
+
+export function runSummary(overview: Overview, now: number): RunSummary {
+  const { status, problem, trouble } = overview;
+  if (problem) {
+    const buttons = suggestionsIn(problem.next).map(({ command }) => command);
+    const isNew = buttons.includes('init') && problem.message.startsWith('There is no plan in');
+    return {
+      state: isNew ? 'no plan yet' : 'cannot read the plan',
+      facts: [],
+      advice: isNew
+        ? 'Initialise the project, then add tasks below. If you already have a plan, name it under Settings.'
+        : withEditorActions(`${problem.message} ${problem.next}`),
+      buttons: buttons.filter((name) => name !== 'runLoop'),
+    };
+  }
+  if (!status) return { state: '', facts: [], advice: '', buttons: [] };
+  const { done, total } = progressOf(status.tasks);
+  const { pipeline, ending, waitingFor, undelivered } = status;
+  const facts = {
+    'Working on': workOf(status),
+    Model: modelsOf(status),
+    Pipeline: pipeline && isUnderWay(status) && PHASES[pipeline.phase as PhaseName],
+    Tasks: total > 0 && `${done} of ${total} done${proofCounts(status.tasks)}`,
+    Iteration: iterationOf(overview),
+    Elapsed: elapsedOf(overview, now),
+    Cost: costOf(status),
+    Branch: pipeline && status.branch,
+  };
+  const advice = [trouble, waitingFor, ending?.message, ending?.next, undelivered];
+  return {
+    state: stateOf(status),
+    facts: Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : [])),
+    advice: withEditorActions(advice.filter(Boolean).join(' ')),
+    buttons: buttonsOf(status),
+  };
+}
+
+export function statusBarText(overview: Overview, now: number): string | undefined {
+  const { status } = overview;
+  if (!status) return undefined;
+  const iteration = iterationOf(overview);
+  const parts = [stateOf(status), iteration && `iteration ${iteration}`, elapsedOf(overview, now)];
+  return `$(${status.state === 'running' ? 'sync~spin' : 'checklist'}) ralph: ${parts.filter(Boolean).join(' · ')}`;
+}
