@@ -109,9 +109,18 @@ export function withEditorActions(text: string): string {
     .split(/(`[^`\n]*`)/)
     .map((part, index) => {
       if (index % 2 === 0) return rewordFlags(part);
+      if (part === '`git log`') return 'the Source Control view';
       return part.startsWith('`ralph ') ? rewordCommand(part.slice('`ralph '.length, -1)) : part;
     })
-    .join('');
+    .join('')
+    .replace(/\bSee (?="(?:Show|Open) )/g, 'Use ');
+}
+
+/** Replaces the commands at the end of `ralph dead-letter show` with the task's context menu. */
+export function withTaskMenu(text: string): string {
+  const [requeue, takeOver, skip] = (['requeue', 'takeOver', 'skip'] as const).map(titleOf);
+  const next = `\n\nNext: right-click the task, and choose "${requeue}", "${takeOver}" or "${skip}".\n`;
+  return text.replace(/^(.*)\nLog +ralph logs .*$/s, (_, facts) => facts + next);
 }
 
 /** The editor's commands that a piece of advice names. */

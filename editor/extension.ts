@@ -21,8 +21,12 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
     settings.folder
       ? !vscode.workspace.isTrusted && 'In a folder that is not trusted, ralph only shows the status.'
       : 'Open a folder first.';
+  const showTrust = (): unknown =>
+    vscode.commands.executeCommand('setContext', 'ralph.restricted', !vscode.workspace.isTrusted);
+  showTrust();
 
   subscriptions.push(
+    vscode.workspace.onDidGrantWorkspaceTrust(showTrust),
     settings,
     connection,
     channel,

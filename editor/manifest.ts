@@ -47,17 +47,17 @@ export const manifest = {
     views: {
       // The editor ignores the sizes of views that have a `when`.
       ralph: [
-        { id: 'ralph.run', name: 'Run', type: 'webview', initialSize: 9 },
-        { id: 'ralph.tasks', name: 'Tasks', initialSize: 7 },
-        { id: 'ralph.newTasks', name: 'New Tasks', type: 'webview', initialSize: 4 },
-        { id: 'ralph.settings', name: 'Settings', initialSize: 8 },
-        { id: 'ralph.pulls', name: 'Pull Requests', visibility: 'collapsed', initialSize: 4 },
+        { id: 'ralph.run', name: 'Run', type: 'webview', initialSize: 14 },
+        { id: 'ralph.tasks', name: 'Tasks', initialSize: 11 },
+        { id: 'ralph.newTasks', name: 'New Tasks', type: 'webview', initialSize: 5 },
+        { id: 'ralph.settings', name: 'Settings', initialSize: 12 },
+        { id: 'ralph.pulls', name: 'Pull Requests', visibility: 'collapsed', initialSize: 1 },
       ],
     },
     viewsWelcome: [
       {
         view: 'ralph.tasks',
-        when: 'isWorkspaceTrusted',
+        when: '!ralph.restricted',
         contents: 'There are no tasks to show.',
       },
       {
@@ -67,7 +67,7 @@ export const manifest = {
       },
       {
         view: 'ralph.tasks',
-        when: '!isWorkspaceTrusted',
+        when: 'ralph.restricted',
         contents: 'In a folder that is not trusted, ralph only shows the status of its last run.',
       },
     ],
@@ -75,7 +75,8 @@ export const manifest = {
       command: `ralph.${name}`,
       title,
       category: 'ralph',
-      enablement: 'isWorkspaceTrusted',
+      // The editor's own `isWorkspaceTrusted` is false for some seconds after a trusted window opens.
+      enablement: '!ralph.restricted',
       ...(icon && { icon: `$(${icon})` }),
     })),
     menus: {

@@ -49,7 +49,11 @@ const catalog = <Name extends string>(table: Record<Name, CommandEntry>): typeof
 const palette = <Name extends string>(table: Record<Name, PaletteEntry>): typeof table => table;
 
 export const CATALOG = catalog({
-  init: { title: 'Initialise the Project', args: ['init'] },
+  init: {
+    title: 'Initialise the Project',
+    args: ['init'],
+    success: 'The project is set up. "Show Output" lists its files and checks.',
+  },
   doctor: { title: 'Check This Machine and Project', args: ['doctor'], saves: true, shown: 'report' },
   status: { title: 'Show Status', args: ['status'], shown: 'report' },
   stats: { title: 'Show Stats', args: ['stats'], shown: 'report' },
@@ -129,13 +133,6 @@ export const CATALOG = catalog({
   resume: { title: 'Resume', args: ['resume'], settings: 'review', subject: 'run', saves: true },
   stop: { title: 'Stop', args: ['stop'] },
   stopNow: { title: 'Emergency Stop', args: ['stop', '--now'] },
-  showSetAside: {
-    title: 'Show Why a Task Is Set Aside',
-    args: ['dead-letter', 'show'],
-    task: isSetAside,
-    subject: 'run',
-    shown: 'document',
-  },
   requeue: {
     title: 'Requeue a Task',
     icon: 'debug-restart',
@@ -214,6 +211,7 @@ export const CUSTOM_COMMANDS = palette({
   openPlan: { title: 'Open the Plan', icon: 'go-to-file' },
   validate: { title: 'Validate the Plan' },
   openPipeline: { title: 'Open the Latest Pipeline Run' },
+  showSetAside: { title: 'Show Why a Task Is Set Aside', task: isSetAside },
   openTaskPrompt: { title: "Open a Task's Prompt", task: wasAttempted },
   openTaskTranscript: { title: "Open a Task's Transcript", task: wasAttempted },
   diagnose: {

@@ -12,7 +12,14 @@ import { pickTask } from './pick-task.ts';
 import { PipelineCommands } from './pipeline.ts';
 import type { CommandRunner } from './runner.ts';
 import { raiseBudget, startParallelRun, startRun } from './start-run.ts';
-import { openAttempt, openDiagnosis, openPlan, revealProvenance, takeOver } from './task-files.ts';
+import {
+  openAttempt,
+  openDiagnosis,
+  openPlan,
+  revealProvenance,
+  showSetAside,
+  takeOver,
+} from './task-files.ts';
 
 /** `given` is the row that the command was invoked on, or the argument of a button. */
 type Handler = (given?: unknown) => unknown;
@@ -73,6 +80,7 @@ export function commandHandlers(
     openTaskDiff: onTask('openTaskDiff', (task) => openAttempt(runner, documents, task, 'Changes')),
     openTaskEvidence: onTask('openTaskEvidence', (task) => openAttempt(runner, documents, task, 'Evidence')),
     diagnose: onTask('diagnose', (task) => openDiagnosis(runner, documents, task)),
+    showSetAside: onTask('showSetAside', (task) => showSetAside(runner, documents, task)),
     takeOver: onTask('takeOver', (task) => takeOver(runner, task)),
     revealProvenance: () => revealProvenance(runner),
     async trust() {

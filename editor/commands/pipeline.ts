@@ -20,11 +20,15 @@ export class PipelineCommands {
 
   /** A plan is approved only once the user has been shown it as it is now, because its checks are shell commands. */
   async approve(): Promise<void> {
+    // The second click of a double click must not count as having read the plan.
+    const { shown } = this;
     if (!(await saveFiles())) return;
-    if (this.runner.connection.overview.gate) {
+    const { status, gate } = this.runner.connection.overview;
+    // The overview has no gate while the draft is invalid, and the save may just have corrected it.
+    if (gate || (status?.ending?.reason === 'approval' && status.pipeline?.phase !== 'approve-push')) {
       const text = await this.read();
       if (!text) return;
-      if (text !== this.shown) {
+      if (text !== shown) {
         await this.show(text);
         const buttons = (['approve', 'reject', 'openPlan'] as const).map((command) => ({ command }));
         return notify('This is the plan as it is now. Read it, then approve it to run it.', buttons);

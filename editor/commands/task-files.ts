@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import * as vscode from 'vscode';
 import { listed } from '../../client/api/format/index.ts';
 import type { TaskView } from '../../client/api/types.ts';
+import { withTaskMenu } from '../advice.ts';
 import { notify } from '../dialogs.ts';
 import { attemptName } from './attempt-name.ts';
 import { titleOf } from './catalog.ts';
@@ -49,6 +50,16 @@ export async function openDiagnosis(
   }
   const output = showsLastRun(runner) && (await runner.run(name, ['diagnose', '--', task.id]));
   if (output) await documents.show(name, output.stdout);
+}
+
+export async function showSetAside(
+  runner: CommandRunner,
+  documents: Documents,
+  { id }: TaskView,
+): Promise<void> {
+  const name = `${id} Set Aside`;
+  const output = await runner.run(name, ['dead-letter', 'show', '--', id]);
+  if (output) await documents.show(name, withTaskMenu(output.stdout));
 }
 
 export async function revealProvenance(runner: CommandRunner): Promise<void> {

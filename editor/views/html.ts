@@ -67,7 +67,7 @@ export const newTasksPage = (nonce: string): string =>
   page(
     nonce,
     `<form>
-      <textarea rows="2" required aria-label="What to build" placeholder="Describe a task, or a whole feature"></textarea>
+      <textarea rows="2" required aria-label="What to build" placeholder="One task, or a feature for an agent to seed as several tasks"></textarea>
       <div class="buttons">
         <button value="addTask" title="Add this text to the plan as one task">Add as a Task</button>
         <button value="seedTasks" title="Have an agent split this feature into tasks with checks">Seed Tasks</button>

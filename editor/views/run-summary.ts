@@ -71,8 +71,12 @@ function costOf({ usage, budget }: Status): string | undefined {
   return [spent, limits && `budget ${limits}`].filter(Boolean).join(' · ');
 }
 
+const hasNothingToRun = ({ state, tasks }: Status): boolean =>
+  state === 'idle' && !tasks.some(({ status }) => status === 'todo');
+
 function buttonsOf(status: Status): CommandName[] {
   const { state, ending, pipeline, tasks, deadLetters } = status;
+  if (hasNothingToRun(status)) return ['addTask', 'openPlan'];
   if (state === 'running') return ['pause', 'stop', 'stopNow'];
   if (state === 'waiting' || state === 'paused') return ['resume', 'stop', 'stopNow'];
   // An interrupted run's agents may still be working.
@@ -92,7 +96,7 @@ function buttonsOf(status: Status): CommandName[] {
     case 'set_aside': {
       if (deadLetters.length === 0) return ['openPlan', 'runLoop', 'stop'];
       const isApprovable = tasks.some((task) => CATALOG.approveTask.task?.(task, status));
-      return ['requeue', ...(isApprovable ? (['approveTask'] as const) : []), 'takeOver', 'stop'];
+      return ['showSetAside', 'requeue', ...(isApprovable ? (['approveTask'] as const) : []), 'takeOver'];
     }
     case 'alarm':
       return ['requeueAll', 'resume', 'stop'];
@@ -134,11 +138,18 @@ export function runSummary(overview: Overview, now: number): RunSummary {
     Cost: costOf(status),
     Branch: pipeline && status.branch,
   };
-  const advice = [trouble, waitingFor, ending?.message, ending?.next, undelivered];
+  const advice = [
+    trouble,
+    waitingFor,
+    ending?.message,
+    ending?.next,
+    undelivered,
+    hasNothingToRun(status) && 'No task is ready to run. Add your tasks, then run the loop.',
+  ];
   return {
     state: stateOf(status),
     facts: Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : [])),
-    advice: withEditorActions(advice.filter(Boolean).join(' ')),
+    advice: withEditorActions(advice.filter(Boolean).join('\n')),
     buttons: buttonsOf(status),
   };
 }

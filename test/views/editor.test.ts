@@ -122,11 +122,13 @@ test('a loop is run, watched and steered from the editor, and outlives it', asyn
   await run.getByText('try again with "Requeue a Task" for T2').waitFor();
   await contextMenu(/T2 Do T2.*set aside/, "Open a Task's Diagnosis");
   await line('It gave up early');
+  await contextMenu('T2 Do T2', 'Show Why a Task Is Set Aside');
+  await line('Next: right-click the task');
   await shoot('5-set-aside');
   await command('Show Output');
-  await line('Working on T2');
+  await line('"Requeue a Task" for T2');
   await row('T2 Do T2').click();
-  await (await webview('body:has-text("the agent changed nothing"):not(:has(#facts))')).waitForLoadState();
+  await webview('body:has-text("Do T2"):not(:has(#facts))');
   await contextMenu('T2 Do T2', 'Requeue a Task');
   await answer('A hint', 'Try harder');
   await state('ralph: done');
@@ -153,7 +155,8 @@ test("a pipeline is approved and continued on its own plan, and the backlog's wo
   project.git('remote', 'add', 'origin', repository);
   const github = await startGitHub({ repository, env: sandbox.env });
   onTestFinished(github.close);
-  const { env } = github;
+  // code-server takes GITHUB_TOKEN for itself.
+  const env = { ...github.env, GH_TOKEN: github.env.GITHUB_TOKEN };
   const starting = project.ralph(['pipeline', 'start', 'Greet', '--skip-research', '--skip-analyze'], {
     env,
   });
