@@ -65,11 +65,8 @@ function workOf({ agents }: Status): string {
   return listed(described, 6);
 }
 
-function costOf({ usage, budget }: Status): string | undefined {
-  const spent = describeCost(usage) ?? (tokensOf(usage) > 0 && `${grouped(tokensOf(usage))} tokens`);
-  const limits = describeBudget(budget).join(', ');
-  return [spent, limits && `budget ${limits}`].filter(Boolean).join(' · ');
-}
+const costOf = ({ usage }: Status): string | false =>
+  describeCost(usage) ?? (tokensOf(usage) > 0 && `${grouped(tokensOf(usage))} tokens`);
 
 const hasNothingToRun = ({ state, tasks }: Status): boolean =>
   state === 'idle' && !tasks.some(({ status }) => status === 'todo');
@@ -136,6 +133,7 @@ export function runSummary(overview: Overview, now: number): RunSummary {
     Iteration: iterationOf(overview),
     Elapsed: elapsedOf(overview, now),
     Cost: costOf(status),
+    Budget: describeBudget(status.budget).join(', '),
     Branch: pipeline && status.branch,
   };
   const advice = [

@@ -29,7 +29,8 @@ test('the Run view has the models that are running, the iteration, the time and 
     Tasks: '0 of 1 done',
     Iteration: '3 of 9',
     Elapsed: '5s',
-    Cost: '$0.50 · budget $2.00',
+    Cost: '$0.50',
+    Budget: '$2.00',
   });
   expect(statusBarText(overview, 65_000)).toBe('$(sync~spin) ralph: running · iteration 3 of 9 · 5s');
 });
