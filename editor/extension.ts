@@ -32,7 +32,7 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
     channel,
     dashboard,
     documents.registration,
-    ...showViews(runner),
+    ...showViews(connection, settings),
     streamEvents(connection, channel),
     deliverHandoffs(connection, settings, workspaceState),
     ...Object.entries(commandHandlers(runner, documents, dashboard, channel)).map(([name, handler]) =>

@@ -12,10 +12,6 @@ const NOTICE_CHARACTERS = 300;
 
 /** Runs ralph's commands in the chosen folder. */
 export class CommandRunner {
-  private readonly runs = new vscode.EventEmitter<readonly string[]>();
-  /** Fires with the arguments of each command that has ended. */
-  readonly onDidRun = this.runs.event;
-
   constructor(
     readonly settings: SettingsStore,
     readonly connection: RalphConnection,
@@ -40,7 +36,6 @@ export class CommandRunner {
     const output = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
       ralph(this.settings, args, input),
     );
-    this.runs.fire(args);
     if (output.result !== 'refused') return output;
     if (await this.obtainConsent()) return this.run(title, args, input);
     return notifyRefusal(output.stderr);

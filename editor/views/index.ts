@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
 import type { TaskEdges } from '../../client/api/plan/tasks.ts';
-import type { CommandRunner } from '../commands/runner.ts';
 import type { RalphConnection } from '../connection.ts';
+import type { SettingsStore } from '../settings/store.ts';
 import { showList } from './list.ts';
-import { showPullRequests } from './pull-requests.ts';
-import { type Row, settingRows, taskRows } from './rows.ts';
+import { pullRows, type Row, settingRows, taskRows } from './rows.ts';
 import { runSummary, statusBarText } from './run-summary.ts';
 import { showNewTasksForm, showRunView } from './webviews.ts';
 
@@ -16,8 +15,7 @@ async function readTaskRows(connection: RalphConnection): Promise<Row[]> {
 }
 
 /** Registers the views in the activity bar and the status bar item, and keeps them up to date. */
-export function showViews(runner: CommandRunner): vscode.Disposable[] {
-  const { connection, settings } = runner;
+export function showViews(connection: RalphConnection, settings: SettingsStore): vscode.Disposable[] {
   const run = showRunView(() => {
     const summary = runSummary(connection.overview, Date.now());
     return vscode.workspace.isTrusted ? summary : { ...summary, buttons: [] };
@@ -28,6 +26,7 @@ export function showViews(runner: CommandRunner): vscode.Disposable[] {
     return settingRows(settings.values, settings.problems, hasSeveral ? settings.folder?.name : undefined);
   });
   settingsList.view.description = 'for the next run';
+  const pulls = showList('ralph.pulls', () => pullRows(connection.overview));
 
   const item = vscode.window.createStatusBarItem('ralph.status', vscode.StatusBarAlignment.Left);
   Object.assign(item, { name: 'ralph', command: 'ralph.openDashboard' });
@@ -49,15 +48,14 @@ export function showViews(runner: CommandRunner): vscode.Disposable[] {
     const { status, gate } = connection.overview;
     tasks.view.description = gate ? 'waiting for approval' : (status?.plan ?? undefined);
     showState();
-    tasks.refresh();
-    settingsList.refresh();
+    for (const list of [tasks, settingsList, pulls]) list.refresh();
   });
   return [
     run.view,
     tasks.view,
     showNewTasksForm(),
     settingsList.view,
-    ...showPullRequests(runner),
+    pulls.view,
     item,
     watching,
     settings.onChange(settingsList.refresh),

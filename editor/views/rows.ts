@@ -12,6 +12,7 @@ import {
   taskLabel,
 } from '../../client/api/format/index.ts';
 import type { TaskEdges } from '../../client/api/plan/tasks.ts';
+import type { RunOverview } from '../../client/api/status/feed.ts';
 import type { Status, TaskStatus, TaskView } from '../../client/api/types.ts';
 import { withEditorActions } from '../advice.ts';
 import { COMMANDS, type CommandName } from '../commands/catalog.ts';
@@ -109,11 +110,6 @@ export function settingRows(
   ];
 }
 
-export interface ForgeWork {
-  backlog: BacklogView | null;
-  pulls: PullView[];
-}
-
 const linkTo = (url: string): Row['click'] => (/^https?:\/\//.test(url) ? { url } : undefined);
 
 function backlogRow({ label, state, summary, trouble, issues, unlisted }: BacklogView): Row {
@@ -153,6 +149,6 @@ function pullRow({ number, url, title, summary, trouble, needsPerson, stage, usa
 }
 
 /** The newest pull request is first. */
-export function pullRows({ backlog, pulls }: ForgeWork): Row[] {
+export function pullRows({ backlog, pulls = [] }: Partial<RunOverview>): Row[] {
   return [...(backlog ? [backlogRow(backlog)] : []), ...pulls.map(pullRow).reverse()];
 }

@@ -10,6 +10,7 @@ import {
   oneLine,
   progressOf,
   proofCounts,
+  runControls,
   runLabel,
   tokensOf,
 } from '../../client/api/format/index.ts';
@@ -71,41 +72,44 @@ const costOf = ({ usage }: Status): string | false =>
 const hasNothingToRun = ({ state, tasks }: Status): boolean =>
   state === 'idle' && !tasks.some(({ status }) => status === 'todo');
 
-function buttonsOf(status: Status): CommandName[] {
-  const { state, ending, pipeline, tasks, deadLetters } = status;
+const CONTROLS: Record<RunOverview['controls'][number], CommandName[]> = {
+  start: ['runLoop', 'runIteration'],
+  resume: ['resume'],
+  raise_budget: ['raiseBudget'],
+  pause: ['pause'],
+  stop: ['stop'],
+  stop_now: ['stopNow'],
+};
+
+/** The buttons that deal with the reason for a stop. They come before the run's controls. */
+function nextSteps(status: Status): CommandName[] {
+  const { ending, pipeline, tasks, deadLetters } = status;
   if (hasNothingToRun(status)) return ['addTask', 'openPlan'];
-  if (state === 'running') return ['pause', 'stop', 'stopNow'];
-  if (state === 'waiting' || state === 'paused') return ['resume', 'stop', 'stopNow'];
-  // An interrupted run's agents may still be working.
-  if (state === 'stopping' || state === 'interrupted') return ['resume', 'stopNow'];
   switch (ending?.reason) {
-    case undefined:
-    case 'iteration_limit':
-      return pipeline ? ['runLoop'] : ['runLoop', 'runIteration'];
     case 'done':
       return pipeline ? ['openPipeline', 'openSummary'] : ['openSummary', 'stats'];
     case 'approval':
-      return pipeline?.phase === 'approve-push'
-        ? ['approve', 'stop']
-        : ['approve', 'reject', 'openPlan', 'stop'];
-    case 'budget':
-      return ['raiseBudget'];
+      return pipeline?.phase === 'approve-push' ? ['approve'] : ['approve', 'reject', 'openPlan'];
     case 'set_aside': {
-      if (deadLetters.length === 0) return ['openPlan', 'runLoop', 'stop'];
+      if (deadLetters.length === 0) return ['openPlan', 'runLoop'];
       const isApprovable = tasks.some((task) => CATALOG.approveTask.task?.(task, status));
       return ['showSetAside', 'requeue', ...(isApprovable ? (['approveTask'] as const) : []), 'takeOver'];
     }
     case 'alarm':
-      return ['requeueAll', 'resume', 'stop'];
+      return ['requeueAll'];
     case 'held':
-      return ['openPipeline', 'resume', 'stop'];
-    case 'provider':
-      return ['resume', 'runLoop', 'stop'];
-    case 'stopped':
-      return ['resume'];
+      return ['openPipeline'];
+    case 'red':
+      return ['showOutput', 'addTask'];
     default:
-      return ['resume', 'showOutput'];
+      return [];
   }
+}
+
+/** ralph 0.1.0 does not send the `controls`. */
+function buttonsOf(status: Status, controls = runControls(status)): CommandName[] {
+  const all = [...nextSteps(status), ...controls.flatMap((control) => CONTROLS[control])];
+  return all.filter((name) => name !== 'runIteration' || !status.pipeline);
 }
 
 export function runSummary(overview: Overview, now: number): RunSummary {
@@ -148,7 +152,7 @@ export function runSummary(overview: Overview, now: number): RunSummary {
     state: stateOf(status),
     facts: Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : [])),
     advice: withEditorActions(advice.filter(Boolean).join('\n')),
-    buttons: buttonsOf(status),
+    buttons: buttonsOf(status, overview.controls),
   };
 }
 

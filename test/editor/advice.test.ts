@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { describePersonAction } from '../../domain/reporting/failure-text.ts';
-import { describeStop } from '../../domain/reporting/stop-text.ts';
+import { describePersonAction, describeStop } from '../../';
 import { suggestionsIn, withEditorActions } from '../../editor/advice.ts';
 
 const CONTEXT = { workflowId: 'local', branch: 'main', options: { cwd: '', model: 'm' } };

@@ -47,14 +47,14 @@ test.each([
   [{ tasks: [] }, 'addTask openPlan'],
   [{ state: 'running' }, 'pause stop stopNow'],
   [{ state: 'paused' }, 'resume stop stopNow'],
-  [ended('interrupted', 'interrupted'), 'resume stopNow'],
-  [ended('stopped', 'budget'), 'raiseBudget'],
+  [ended('interrupted', 'interrupted'), 'resume runLoop runIteration'],
+  [ended('stopped', 'budget'), 'raiseBudget runLoop runIteration'],
   [{ ...PIPELINE, ...ended('needs_you', 'approval') }, 'approve reject openPlan stop'],
   [{ pipeline: { phase: 'approve-push' }, ...ended('needs_you', 'approval') }, 'approve stop'],
   [{ ...PIPELINE, ...ended('needs_you', 'held') }, 'openPipeline resume stop'],
   [
     { deadLetters: [{ taskId: 'T1', approvable: 'ref' }], ...ended('needs_you', 'set_aside') },
-    'showSetAside requeue approveTask takeOver',
+    'showSetAside requeue approveTask takeOver stop',
   ],
 ])('the buttons fit the state: %#', (more, buttons) => {
   expect(runSummary({ status: statusWith(more) }, 0).buttons.join(' ')).toBe(buttons);

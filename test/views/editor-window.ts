@@ -78,7 +78,7 @@ export async function openEditor(project, { trusted = true, settings = {}, env =
   onTestFinished(close);
   await page.goto(`${url}/?${others.length > 0 ? `workspace=${workspace}` : `folder=${project.dir}`}`);
   await page.getByRole('tab', { name: 'ralph' }).click();
-  return { page, close, shoot, ...controlsOf(page) };
+  return { page, workspace, close, shoot, ...controlsOf(page) };
 }
 
 function controlsOf(page) {
@@ -117,7 +117,7 @@ function controlsOf(page) {
     /** The frame of the webview that has this element. */
     webview: (selector) =>
       until(async () => {
-        for (const frame of page.frames().filter((one) => one.url().includes('fake.html')))
+        for (const frame of page.frames().filter((one) => one.parentFrame()))
           if (
             await frame
               .locator(selector)

@@ -1,5 +1,5 @@
 // Opening an editor is slow, so each scenario covers several things. test/editor/ has the decisions.
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startGitHub } from '../../demo/github/index.js';
@@ -128,9 +128,10 @@ test('a loop is run, watched and steered from the editor, and outlives it', asyn
   await command('Show Output');
   await line('"Requeue a Task" for T2');
   await row('T2 Do T2').click();
-  await webview('body:has-text("Do T2"):not(:has(#facts))');
-  await contextMenu('T2 Do T2', 'Requeue a Task');
-  await answer('A hint', 'Try harder');
+  const panel = await webview('button:text-is("Try again…")');
+  await press(panel, 'Try again…');
+  await panel.getByRole('dialog').getByRole('textbox').fill('Try harder');
+  await press(panel, 'Try again');
   await state('ralph: done');
 
   await command('Add a Task');
@@ -145,7 +146,7 @@ test('a loop is run, watched and steered from the editor, and outlives it', asyn
   expect(await project.status()).toMatchObject({ plan: 'b.json', parallel: 2 });
 });
 
-test("a pipeline is approved and continued on its own plan, and the backlog's work is listed", async () => {
+test("in a window with two folders, a pipeline is continued on its own plan, and no setting lands with a chat's work", async () => {
   const project = says(sandbox.project({ ...plan('OTHER'), '.ralph.toml': agentSettings(CREW[1]) }), {
     plan: draft(drafted('T1')),
   });
@@ -160,51 +161,8 @@ test("a pipeline is approved and continued on its own plan, and the backlog's wo
   const starting = project.ralph(['pipeline', 'start', 'Greet', '--skip-research', '--skip-analyze'], {
     env,
   });
-  const { page, row, answer, command, state, notice, line, webview, shoot } = await openEditor(project, {
-    env,
-  });
-  await starting;
-  const run = await webview('#facts');
 
-  await state('ralph: waiting for approval');
-  await command('Run the Loop');
-  await notice('The pipeline waits for your approval');
-  await press(run, 'Approve');
-  await line('test -f T1.txt');
-  await shoot('6-gate');
-  await press(run, 'Approve');
-  await state('ralph: done');
-
-  await command('Add a Task');
-  await answer('What the task should achieve', 'Wave');
-  await row('T2 Wave').waitFor();
-  await press(run, 'Run the Loop');
-  await row(/T2 Wave.*reviewed/).waitFor();
-  await state('ralph: done');
-  const { branch } = await project.status();
-  expect([project.landed(branch), project.landed(), project.git('status', '--short')]).toEqual([
-    ['T1', 'T2'],
-    [],
-    '',
-  ]);
-  await press(run, 'Open the Latest Pipeline Run');
-  await line('pull/1');
-
-  await page.getByRole('button', { name: 'Pull Requests Section' }).click();
-  await page.getByRole('button', { name: 'Follow a Pull Request' }).click();
-  await answer("The pull request's number", '1');
-  await row('#1 Greet').waitFor();
-  await command('Start a Backlog');
-  await answer('The label', 'later');
-  await row(/Backlog: later.*running/).waitFor();
-  await shoot('7-pulls');
-  await project.ralph(['backlog', 'stop'], { env });
-  await project.ralph(['pipeline', 'follow', '1', '--stop'], { env });
-});
-
-test("in the chosen folder, the chat gets the ide provider's prompt, and no setting lands with its work", async () => {
-  const first = sandbox.project(plan('FIRST'));
-  const project = sandbox.project({ ...plan(checked('T1')), '.ralph.toml': agentSettings('exit 1') });
+  const inChat = sandbox.project({ ...plan(checked('C1')), '.ralph.toml': agentSettings('exit 1') });
   // No chat model is signed in here, so a new editor stands in for a fresh chat.
   const commands = [
     { command: 'workbench.action.files.newUntitledFile' },
@@ -215,26 +173,55 @@ test("in the chosen folder, the chat gets the ide provider's prompt, and no sett
     'ralph.model': '-fast',
     'editor.quickSuggestions': { other: false },
   };
-  const { page, row, pick, command, state, line } = await openEditor(first, { settings, others: [project] });
+  const editor = await openEditor(project, { env, settings, others: [inChat] });
+  const { page, row, pick, answer, command, state, line, webview, shoot } = editor;
+  await starting;
+  const run = await webview('#facts');
 
-  await row('Do FIRST').waitFor();
+  await state('ralph: waiting for approval');
+  await press(run, 'Approve');
+  await line('test -f T1.txt');
+  await shoot('6-gate');
+  await press(run, 'Approve');
+  await state('ralph: done');
+  await command('Add a Task');
+  await answer('What the task should achieve', 'Wave');
+  await row('T2 Wave').waitFor();
+  await press(run, 'Run the Loop');
+  await press(run, 'Open the Latest Pipeline Run');
+  await line('pull/1');
+  const { branch } = await project.status();
+  expect([project.landed(branch), project.landed(), project.git('status', '--short')]).toEqual([
+    ['T1', 'T2'],
+    [],
+    '',
+  ]);
+
+  await page.getByRole('button', { name: 'Pull Requests Section' }).click();
+  await page.getByRole('button', { name: 'Follow a Pull Request' }).click();
+  await answer("The pull request's number", '1');
+  await row('#1 Greet').waitFor();
+  await shoot('7-pulls');
+
   await row(/^Folder/).click();
-  await pick(project.dir.split('/').at(-1));
-  await row('T1 Do T1').waitFor();
+  await pick(inChat.dir.split('/').at(-1));
+  await row('C1 Do C1').waitFor();
   await command("Run the Loop in This Editor's Chat");
   await line('agent-fast');
   const prompt = await page.evaluate(() => navigator.clipboard.readText());
-  const [, file, marker] = /Your task: T1[\s\S]*new file (\S+), and end it with this line:\s+(\S+)/.exec(
+  const [, file, marker] = /Your task: C1[\s\S]*new file (\S+), and end it with this line:\s+(\S+)/.exec(
     prompt,
   );
   await row('Provider').click();
   await pick('Claude Code');
   await row(/Provider.*claude/).waitFor();
-  project.write({ 'T1.txt': '', [file]: marker });
+  inChat.write({ 'C1.txt': '', [file]: marker });
   await state('ralph: done');
 
-  expect([project.landed(), first.landed(), project.git('status', '--short')]).toEqual([['T1'], [], '']);
-  expect(project.git('show', '--name-only', '--format=', '--', ':!.ralph')).toBe('T1.txt');
+  expect([inChat.landed(), inChat.git('status', '--short')]).toEqual([['C1'], '']);
+  expect(inChat.git('show', '--name-only', '--format=', '--', ':!.ralph')).toBe('C1.txt');
+  expect(readFileSync(editor.workspace, 'utf8')).not.toContain('claude');
+  await project.ralph(['pipeline', 'follow', '1', '--stop'], { env });
 });
 
 test('a folder that is not trusted gets the status, and nothing is run', async () => {

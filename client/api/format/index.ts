@@ -4,6 +4,7 @@ export { PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
 export { MOST_CANDIDATES } from '../../../domain/candidates/start.ts';
 export { describeSettings, SETTINGS_RISK } from '../../../domain/config/consent.ts';
 export { type Blockers, blockersOf } from '../../../domain/reporting/blockers.ts';
+export { runControls } from '../../../domain/reporting/controls.ts';
 export { labelOf, runLabel, taskLabel } from '../../../domain/reporting/labels.ts';
 export { flakyNote, needsPerson, progressOf } from '../../../domain/reporting/status.ts';
 export {
