@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { describePersonAction, describeStop } from '../../';
+import { describePersonAction } from '../../domain/reporting/text/failure.ts';
+import { describeStop } from '../../domain/reporting/text/stop.ts';
 import { suggestionsIn, withEditorActions } from '../../editor/advice.ts';
 
 const CONTEXT = { workflowId: 'local', branch: 'main', options: { cwd: '', model: 'm' } };
