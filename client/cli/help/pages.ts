@@ -17,7 +17,7 @@ export const PAGES: Record<string, Record<string, string>> = {
   'Read and correct the result': {
     gates: 'What done means: proof, review and the test guard',
     failures: 'Tasks that are set aside, and their diagnosis',
-    'morning-after': 'Redoing a task, or finishing it yourself',
+    'after-a-run': 'Redoing a task, or finishing it yourself',
     dashboard: '`ralph ui` and `ralph report`',
     costs: 'What each task cost, and `ralph stats`',
     evidence: 'Verifying what landed, and reverting it',
