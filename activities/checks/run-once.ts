@@ -103,7 +103,7 @@ export async function runOnce(
   };
   if (kind === 'build' && !failed) built.set(slot, revision.codeId);
   const merged = earlier ? combine(earlier, result) : result;
-  report(job, check, { result, merged, id, log, repeated: !!earlier });
+  report(job, check, { result, merged, id, log, repeated: !!earlier || (!!failed && !!check.failedMerged) });
   file.write({ name, result });
   return result;
 }

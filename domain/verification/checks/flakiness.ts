@@ -36,10 +36,12 @@ function withoutFlakyFailures(result: CheckResult, known: ReadonlySet<string>): 
   };
 }
 
-/** Whether two runs failed in the same way, so that one can serve as the repeat of the other. */
+/** Whether two runs failed, and name the same failed tests if any, so that one can serve as the repeat of the other. */
 export function failAlike(one: CheckResult, other: CheckResult): boolean {
-  const [names, others] = [failureNames(one), failureNames(other)];
-  return names.length > 0 && names.length === others.length && surplus(names, others).length === 0;
+  const [names, others] = [failuresIn(one), failuresIn(other)];
+  return (
+    !!one.failure && !!other.failure && names.length === others.length && surplus(names, others).length === 0
+  );
 }
 
 /** Whether a failed result is unexpected, and would change a decision. */

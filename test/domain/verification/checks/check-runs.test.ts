@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { cheapestFirst } from '../../../../domain/verification/checks/check-order.ts';
 import { failsAnew, withRepeat } from '../../../../domain/verification/checks/check-result.ts';
-import { flakyFailuresIn, needsRepeat } from '../../../../domain/verification/checks/flakiness.ts';
+import { failAlike, flakyFailuresIn, needsRepeat } from '../../../../domain/verification/checks/flakiness.ts';
 import { unaffectedFiles, withLeftOutFiles } from '../../../../domain/verification/checks/test-selection.ts';
 import { checkResult as result } from '../../../support/check-results.ts';
 
@@ -20,6 +20,17 @@ test.each([
   const isUnexpected = (failed) => failsAnew(result(base), failed);
 
   expect(await needsRepeat(result(now), runs, isUnexpected, () => new Set(known))).toBe(expected);
+});
+
+test.each([
+  ['+a -b', '-b', true],
+  ['-a +b', '+a -b', false],
+  ['-a', '-a -b', false],
+  ['red', 'red again', true],
+  ['red', '-a', false],
+  ['red', 'green', false],
+])('whether "%s" on merged code and "%s" alone are one failure, repeated', (merged, alone, expected) => {
+  expect(failAlike(result(merged), result(alone))).toBe(expected);
 });
 
 test('a timeout is repeated only once', async () => {
