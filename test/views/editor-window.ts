@@ -85,7 +85,7 @@ function controlsOf(page) {
   const find = (selector, text) => page.locator(selector).filter({ hasText: text }).first();
   const sees = (selector, text) => find(selector, text).waitFor();
   const input = page.locator('.quick-input-widget input[type=text]');
-  const pick = (text) => find('.quick-input-list .monaco-list-row', text).click();
+  const pick = (text, options?) => find('.quick-input-list .monaco-list-row', text).click(options);
   const row = (text) => find('.sidebar .monaco-list-row', text);
   return {
     sees,
@@ -101,13 +101,22 @@ function controlsOf(page) {
       await input.fill(text);
       await page.keyboard.press('Enter');
     },
-    async command(title) {
-      // A panel may have the keyboard.
-      await page.locator('.part.titlebar').click({ position: { x: 100, y: 10 } });
-      await page.keyboard.press('F1');
-      await input.fill(`>ralph: ${title}`);
-      await pick(title);
-    },
+    /** The palette closes if a view takes the focus, which one may do while the window is still loading. */
+    command: (title) =>
+      until(async () => {
+        const briefly = { timeout: 10_000 };
+        try {
+          // A panel may have the keyboard.
+          await page.locator('.part.titlebar').click({ position: { x: 100, y: 10 } });
+          await page.keyboard.press('F1');
+          await input.fill(`>ralph: ${title}`, briefly);
+          await pick(title, briefly);
+          return true;
+        } catch {
+          await page.keyboard.press('Escape');
+          return false;
+        }
+      }, `the command ${title}`),
     async contextMenu(text, title) {
       await row(text).click({ button: 'right' });
       // The menu ignores a click in its first moments.
