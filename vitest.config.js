@@ -11,6 +11,7 @@ const EXTRAS = [
   'test/e2e/{proof,check-runs,clean-checkout,task-trouble,dropped-commits,regressions}.test.ts',
   'test/e2e/{trial,morning-after,remediation,limits,several-plans,plan-formats,crashes,footprint}.test.ts',
   'test/e2e/{named-runs,repair,repair-setup,follow,backlog,demo-exit,candidates,tutorial}.test.ts',
+  'test/e2e/{checkout,parallel}.test.ts',
   'test/e2e/{safety,cheats}/*.test.ts',
 ];
 /** The code under test has no state, so these files share a process and load their imports once. */
