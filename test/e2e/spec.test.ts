@@ -42,6 +42,20 @@ test.each(['tasks.json', 'ralphie'])(
   },
 );
 
+test('spec regenerates the plan that --plan names, and no other', async () => {
+  const project = says(sandbox.project(), { plan: draft(drafted('T1')) });
+  await project.ralph(['spec', 'Greet', ...QUICK]);
+  const current = project.read('.ralph/tasks.json');
+  project.write({ 'other/tasks.json': current });
+  says(project, { plan: draft(drafted('N1')) });
+  const other = ['spec', 'Wave', '--plan', 'other/tasks.json', '--yes', ...QUICK];
+
+  expect((await project.ralph(other)).stderr).toContain('Add --regenerate');
+  expect((await project.ralph([...other, '--regenerate'])).code).toBe(0);
+  expect(project.read('other/tasks.json')).toContain('Make N1');
+  expect(project.read('.ralph/tasks.json')).toBe(current);
+});
+
 terminalTest('on a terminal, spec interviews its owner, and asks before it replaces a plan', async () => {
   const project = says(sandbox.project(), {
     'plan-interview': prints({ questions: ['Which language?', 'How formal?'] }),

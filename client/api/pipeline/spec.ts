@@ -32,6 +32,8 @@ export interface SpecRequest extends Pick<PipelineJob, 'skipResearch' | 'skipAna
   format: SpecFormat;
   /** Replace the current plan, keeping its finished tasks. */
   regenerate?: boolean;
+  /** The plan to regenerate, instead of the current one. */
+  plan?: string;
   agent: AgentOptions;
 }
 
@@ -53,7 +55,9 @@ export type SpecResult =
 /** Has agents draft a PRD and a plan, and writes them into the project. */
 export async function writeSpec(request: SpecRequest, interaction: SpecInteraction): Promise<SpecResult> {
   const { cwd, regenerate, skipResearch, skipAnalyze, agent } = request;
-  const old = regenerate ? (await openCurrentPlan({ cwd })).project : undefined;
+  if (request.plan !== undefined && !regenerate)
+    throw new UserError('--plan names the plan to regenerate.', 'Add --regenerate, or leave out --plan.');
+  const old = regenerate ? (await openCurrentPlan({ cwd, plan: request.plan })).project : undefined;
   if (old) requireValid(old.plan, old.name);
   const { root, dir } = old ?? openSettings({ cwd });
   const format = old ? formatOf(old) : request.format;

@@ -105,6 +105,7 @@ export function addPlanCommands(program: Command): void {
       '--regenerate',
       'rewrite the plan, keeping its finished tasks; shows the diff before replacing it',
     )
+    .option('--plan <file>', 'the plan to regenerate')
     .option('--yes', 'replace the plan without asking')
     .option('--no-interview', 'ask no questions')
     .action(handledBy(async () => (await specs()).spec));

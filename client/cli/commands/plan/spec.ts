@@ -12,6 +12,7 @@ import { runAndFollow } from '../run/start.ts';
 interface SpecFlags extends AgentOptions, Pick<PipelineJob, 'skipResearch' | 'skipAnalyze'> {
   format: SpecFormat;
   regenerate?: boolean;
+  plan?: string;
   interview: boolean;
   yes?: boolean;
 }
@@ -41,11 +42,11 @@ function askInterviewQuestions(questions: readonly string[]): Promise<string[]> 
 }
 
 export async function spec(globals: GlobalOptions, words: string[], flags: SpecFlags): Promise<number> {
-  const { format, regenerate, interview, yes, skipResearch, skipAnalyze, ...agent } = flags;
+  const { format, regenerate, plan, interview, yes, skipResearch, skipAnalyze, ...agent } = flags;
   const { cwd, json } = globals;
   const objective = words.length > 0 ? words.join(' ') : undefined;
   const result = await writeSpec(
-    { cwd, objective, format, regenerate, skipResearch, skipAnalyze, agent },
+    { cwd, objective, format, regenerate, plan, skipResearch, skipAnalyze, agent },
     {
       runJob: jobRunner(globals),
       interview: interview && isInteractive(globals) ? askInterviewQuestions : undefined,
