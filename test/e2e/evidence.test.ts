@@ -39,6 +39,9 @@ test('the commit names a bundle in which a change to any file is found', async (
     /attempt 2: landed as \w+, tested[\s\S]*✓ gate: secrets[\s\S]*✓ project check[\s\S]*claims[\s\S]*Perfect/,
   );
   expect(await show(project, 'T1', '--prompt')).toBe(`${project.note('prompt-T1-2')}\n`);
+  expect(await show(project, '001-T1-attempt-1')).toMatch(
+    /✗ project check.*\n✗ project check.* \(run again\)/,
+  );
   expect(await show(project, '001-T1-attempt-1', '--diff')).toContain('b/broken');
   expect(await states(project)).toEqual([0, 'intact', 'intact']);
 

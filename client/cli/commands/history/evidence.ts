@@ -28,7 +28,10 @@ import { labelled, paint, plain, print, printJson } from '../../output/terminal.
 const PARTS: EvidencePart[] = ['prompt', 'transcript', 'diff'];
 const tick = (good: boolean): string => (good ? paint('green', '✓') : paint('red', '✗'));
 
-function verdictLines(verdict: RecordedVerdict): string[] {
+const checkSubject = (verdict: RecordedVerdict): string =>
+  verdict.by === 'check' ? `${checkLabel(verdict)}: ${oneLine(verdict.command)}` : '';
+
+function verdictLines(verdict: RecordedVerdict, index: number, all: readonly RecordedVerdict[]): string[] {
   const lines = (head: string, details: readonly string[] = []): string[] => [
     `${tick(verdict.passed)} ${plain(head)}`,
     ...details.map((detail) => paint('dim', `    ${detail}`)),
@@ -37,7 +40,8 @@ function verdictLines(verdict: RecordedVerdict): string[] {
     case 'gate':
       return lines(`gate: ${verdict.name.replaceAll('_', ' ')}`, verdict.findings);
     case 'check': {
-      const subject = `${checkLabel(verdict)}: ${oneLine(verdict.command)}`;
+      const isRepeat = all.slice(0, index).map(checkSubject).includes(checkSubject(verdict));
+      const subject = `${checkSubject(verdict)}${isRepeat ? ' (run again)' : ''}`;
       return isMeasurement(verdict)
         ? [paint('dim', `· ${subject} ${verdict.passed ? 'passes' : 'fails'}`)]
         : lines(subject);
