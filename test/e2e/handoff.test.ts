@@ -237,6 +237,16 @@ test("a hand-in keeps the last run's agent, budget, branch and dead letters", as
   expect(project.landed('work')).toEqual(['T2', 'T3']);
 });
 
+test('a hand-in that leaves only a dead letter does not say that someone asked for a stop', async () => {
+  const project = sandbox.project({ ...plan('T1', 'T2'), ...SETTINGS });
+  await project.ralph(['run', '-n', '1', '--max-attempts', '1', ...agent('true')]);
+  await project.ralph(['prompt', 'T2']);
+  project.write({ two: '' });
+
+  expect(await done(project, 'T2')).toContain('T2 is done');
+  expect((await project.status()).ending.message).toBe('The run for the work that was handed in has ended.');
+});
+
 test('a pipeline that waits at its gate is left alone', async () => {
   const project = says(sandbox.project({ ...plan('A1'), ...SETTINGS }));
   await project.ralph(['pipeline', 'start', 'Two things', '--skip-research', '--skip-analyze', ...CREW]);

@@ -46,6 +46,13 @@ function describeCause(stop: StopReason, context: AdviceContext): StopText {
       message: `The work that was handed in has been checked. The plan has ${plural(stop.tasksLeft, 'task')} left.`,
       next: `See what is left with \`ralph task list\`, or give it to an agent with ${advice.runAll}.`,
     };
+  // `ralph task done` stops its own run, which would otherwise wait for the tasks that are set aside.
+  if (context.verifyOnly && stop.code === 'stop_requested')
+    return {
+      reason,
+      message: 'The run for the work that was handed in has ended.',
+      next: `See what is left with \`ralph task list\`, or give it to an agent with ${advice.runAll}.`,
+    };
   const { message, next } = explain(stop, advice);
   return {
     reason,
