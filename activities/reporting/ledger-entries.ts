@@ -9,9 +9,9 @@ export interface TaskEntry {
 }
 
 /** An attempt's reviewers have folders inside the attempt's. */
-const topFolderOf = ({ folder }: LedgerRecord): string => folder.split('/')[0] ?? '';
+const topFolderOf = ({ folder }: Pick<LedgerRecord, 'folder'>): string => folder.split('/')[0] ?? '';
 
-export function kindOf(record: LedgerRecord): LedgerEntry['kind'] {
+export function kindOf(record: Pick<LedgerRecord, 'folder'>): LedgerEntry['kind'] {
   const name = topFolderOf(record);
   return (
     (['diagnosis', 'regression', 'call'] as const).find((kind) => name.endsWith(`-${kind}`)) ?? 'attempt'

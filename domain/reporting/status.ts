@@ -45,6 +45,8 @@ export interface TaskView extends Figures {
   edges?: TaskSummary['edges'];
 }
 
+export type RunningCall = Pick<AgentCall, 'role' | 'provider' | 'model'>;
+
 /** What `ralph status --json` prints and `.ralph/run.json` holds. */
 export interface Status {
   version: 1;
@@ -69,7 +71,7 @@ export interface Status {
     /** The attempt's folder under `.ralph/history`. `run.json` has neither this nor `call`. */
     attempt?: string;
     /** The builder, reviewer or other agent that is running now. Absent while only set-up or checks run. */
-    call?: Pick<AgentCall, 'role' | 'provider' | 'model'>;
+    call?: RunningCall;
   }[];
   /** The tasks whose work waits to land, in order. */
   queue: string[];
@@ -85,7 +87,13 @@ export interface Status {
   deadLetters: DeadLetter[];
   /** Tasks whose check failed and then passed on the same files. */
   flaky: string[];
-  pipeline: { id: string; phase: string; url: string | null } | null;
+  pipeline: {
+    id: string;
+    phase: string;
+    url: string | null;
+    /** The pipeline's own agents that are running now, such as its planner. `run.json` does not have them. */
+    calls?: RunningCall[];
+  } | null;
   undelivered: string | null;
   /** The stop reason in words, under its documented JSON name. */
   ending: StopText | null;

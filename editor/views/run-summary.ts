@@ -45,12 +45,11 @@ function elapsedOf({ status, clock }: Overview, now: number): string | undefined
 }
 
 /** Only the models that are running now. A setting may name another, and so may a tier or the reviewer's table. */
-function modelsOf({ agents }: Status): string | undefined {
-  if (agents.length === 0) return undefined;
-  const running = agents.flatMap(({ call }) =>
-    call
-      ? `${call.model ?? 'default model'} (${call.provider}${call.role === 'build' ? '' : `, ${call.role}`})`
-      : [],
+function modelsOf({ agents, pipeline }: Status): string | undefined {
+  if (agents.length === 0 && !pipeline?.calls) return undefined;
+  const running = [...agents.flatMap(({ call }) => call ?? []), ...(pipeline?.calls ?? [])].map(
+    ({ model, provider, role }) =>
+      `${model ?? 'default model'} (${provider}${role === 'build' ? '' : `, ${role}`})`,
   );
   return [...new Set(running)].join(', ') || 'none is running';
 }

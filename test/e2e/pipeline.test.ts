@@ -235,6 +235,11 @@ test('in an empty repository, bad drafts are repaired; a stop in any phase repea
   });
   const run = project.start([...START, '--autonomous', 'Greet', 'people']);
   await project.noted('holding');
+  expect((await project.status()).pipeline.calls).toContainEqual({
+    role: 'review',
+    provider: 'command',
+    model: null,
+  });
   await project.ralph(['stop', '--now']);
   expect((await run.done).code).toBe(2);
   expect(project.note('prompt-plan-draft')).toMatch(/refused[\s\S]*form a cycle[\s\S]*T2 cannot fail/);

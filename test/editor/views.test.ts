@@ -35,6 +35,12 @@ test('the Run view has the models that are running, the iteration, the time and 
   expect(statusBarText(overview, 65_000)).toBe('$(sync~spin) ralph: running · iteration 3 of 9 · 5s');
 });
 
+test("a pipeline's planner is named while it runs", () => {
+  const calls = [{ role: 'plan', provider: 'claude', model: 'opus' }];
+  const status = statusWith({ state: 'running', pipeline: { ...PIPELINE, calls } });
+  expect(factsOf({ status }).Model).toBe('opus (claude, plan)');
+});
+
 test('no model is named while only checks run, or after the run', () => {
   expect(factsOf({ status: statusWith({ agents: [agent('T1')] }) }).Model).toBe('none is running');
   expect(

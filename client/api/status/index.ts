@@ -60,7 +60,7 @@ export async function statusOfLastRun(checkout: Checkout): Promise<Status | unde
   const tasks = await editedTasks(checkout, spec, snapshot);
   if (snapshot.state.stopReason === null) {
     const running = runStatus(spec, snapshot.state, tasks, snapshot.otherEntries);
-    if (running.agents.length === 0) return running;
+    if (running.agents.length === 0 && !running.pipeline) return running;
     const { withRunningCalls } = await import('./running-calls.ts');
     return withRunningCalls(running, snapshot.state, new RunFiles(checkout, spec));
   }

@@ -46,9 +46,13 @@ export function AgentOutput({ run, agent }: { run: RunData; agent: Agent }) {
 export function Agents({ run }: { run: RunData }) {
   const { agents, queue, tasks, state, pipeline } = run.status;
   // A pipeline's planning and review, and the checks before and after the tasks, have no entry in `agents`.
+  const models = (pipeline?.calls ?? []).filter(({ provider }) => provider !== 'command').map(describeAgent);
   if (agents.length === 0)
     return state === 'running' ? (
-      <Card title={pipeline ? `Now ${PHASES[pipeline.phase as PhaseName]}` : 'Checking the project'}>
+      <Card
+        title={pipeline ? `Now ${PHASES[pipeline.phase as PhaseName]}` : 'Checking the project'}
+        aside={<span class="dim">{[...new Set(models)].join(', ')}</span>}
+      >
         <LiveOutput events={run.events.filter((event) => !('taskId' in event && event.taskId))} />
       </Card>
     ) : null;
