@@ -18,8 +18,8 @@ export interface CommandEntry extends PaletteEntry {
   option?: { flag: string; prompt: string; required?: true };
   /** Which settings to pass: the provider and model, all that affect building tasks, or only `noReview`. */
   settings?: 'agent' | 'build' | 'review';
-  /** The command acts on the plan that `--plan` names, or always on the last run's. */
-  subject?: 'plan' | 'run';
+  /** The command acts on the plan that `--plan` names, always on the last run's plan, or on the backlog that is shown. */
+  subject?: 'plan' | 'run' | 'backlog';
   /** The command reads the plan or the checkout, so the open files are saved first. */
   saves?: true;
   confirm?: string;
@@ -78,6 +78,7 @@ export const CATALOG = catalog({
     title: 'Regenerate the PRD',
     args: ['spec', '--regenerate'],
     settings: 'agent',
+    subject: 'plan',
     saves: true,
     shown: 'terminal',
   },
@@ -128,7 +129,12 @@ export const CATALOG = catalog({
     settings: 'build',
     success: `The backlog is running. ${IN_BACKGROUND}`,
   },
-  stopBacklog: { title: 'Stop the Backlog', icon: 'debug-stop', args: ['backlog', 'stop'] },
+  stopBacklog: {
+    title: 'Stop the Backlog',
+    icon: 'debug-stop',
+    args: ['backlog', 'stop'],
+    subject: 'backlog',
+  },
   pause: { title: 'Pause', args: ['pause'] },
   resume: { title: 'Resume', args: ['resume'], settings: 'review', subject: 'run', saves: true },
   stop: { title: 'Stop', args: ['stop'] },

@@ -36,7 +36,8 @@ export async function perform(
   const asked = await askArguments(runner, entry, given);
   if (!asked || (saves && !(await saveFiles()))) return false;
   const plan = subject === 'plan' ? planFlag(runner.plan) : [];
-  const args = [...entry.args, ...settingFlags(entry.settings, runner.values), ...plan, ...asked];
+  const remote = subject === 'backlog' && runner.connection.overview.team ? ['--remote'] : [];
+  const args = [...entry.args, ...settingFlags(entry.settings, runner.values), ...plan, ...remote, ...asked];
   if (shown === 'terminal') return runner.runInTerminal(title, args).then(() => true);
 
   const output = await runner.run(title, args);

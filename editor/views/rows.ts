@@ -134,7 +134,17 @@ function backlogRow({ label, state, summary, trouble, issues, unlisted }: Backlo
   };
 }
 
-function pullRow({ number, url, title, summary, trouble, needsPerson, stage, usage }: PullView): Row {
+function pullRow({
+  number,
+  url,
+  title,
+  summary,
+  trouble,
+  needsPerson,
+  stage,
+  usage,
+  inBacklog,
+}: PullView): Row {
   const said = withEditorActions(trouble ?? summary);
   return {
     id: `pull ${number}`,
@@ -142,13 +152,24 @@ function pullRow({ number, url, title, summary, trouble, needsPerson, stage, usa
     description: joined(' ', [said, describeCost(usage)]),
     tooltip: said,
     icon: trouble || needsPerson ? WARNING : [stage === 'merged' ? 'git-merge' : 'git-pull-request'],
-    commands: stage === 'open' || stage === 'watching' ? ['unfollow'] : [],
+    commands: !inBacklog && (stage === 'open' || stage === 'watching') ? ['unfollow'] : [],
     operand: String(number),
     click: linkTo(url),
   };
 }
 
 /** The newest pull request is first. */
-export function pullRows({ backlog, pulls = [] }: Partial<RunOverview>): Row[] {
-  return [...(backlog ? [backlogRow(backlog)] : []), ...pulls.map(pullRow).reverse()];
+export function pullRows({ backlog, pulls = [], team }: Partial<RunOverview>): Row[] {
+  const problem: Row[] = team?.problem
+    ? [
+        {
+          id: 'team',
+          label: "The team's backlog cannot be read",
+          description: withEditorActions(team.problem),
+          tooltip: withEditorActions(team.problem),
+          icon: WARNING,
+        },
+      ]
+    : [];
+  return [...problem, ...(backlog ? [backlogRow(backlog)] : []), ...pulls.map(pullRow).reverse()];
 }

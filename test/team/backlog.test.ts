@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { openDashboard } from '../support/browser.js';
 import { draft, drafted, says } from '../support/crew.js';
 import { calls, until } from '../support/e2e.ts';
 import { CI, OPTIONS, PLANS_ONE_TASK } from '../support/following.ts';
@@ -36,6 +37,17 @@ test('two hosts work through a backlog, take each issue once, and go on when one
   const issues = async () => (await ralph('backlog', 'status', '--json')).json().issues;
   const allSay = async (pattern) => (await issues()).every(({ summary }) => pattern.test(summary));
   await until(() => allSay(/CI is green/), 'two green pull requests', 200_000);
+  const dashboard = await openDashboard(project);
+  onTestFinished(dashboard.close);
+  const { origin, search } = new URL(dashboard.url);
+  const shown = await until(async () => {
+    const { standing } = await (await fetch(`${origin}/api/updates${search}`)).json();
+    return standing.backlog && standing;
+  });
+  expect([shown.backlog.issues.length, shown.pulls.map(({ number }) => number).sort()]).toEqual([
+    2,
+    github.pulls.all.map(({ number }) => number),
+  ]);
   workers[0].child.kill('SIGKILL');
   for (const { number } of github.pulls.all) github.comments.review(number, { state: 'APPROVED' });
   await until(
@@ -55,7 +67,9 @@ test('two hosts work through a backlog, take each issue once, and go on when one
       .sort(),
   ).toEqual(['build-I1', 'build-I2', 'build-ci', 'plan-draft', 'plan-draft']);
   expect(project.remote('branch', '--list', 'ralph/pr-*')).toBe('');
-  expect((await ralph('backlog', 'stop')).stdout).toContain('has stopped');
+  const stopped = await fetch(`${origin}/api/stop_backlog${search}`, { method: 'POST', body: '{}' });
+  expect((await stopped.json()).message).toContain('has stopped');
+  expect((await ralph('backlog', 'stop')).stdout).toContain('No backlog is running');
   expect((await ralph('backlog', 'status', '--json')).json().state).toBe('stopped');
 }, 480_000);
 

@@ -14,6 +14,10 @@ const viewSchema = locationSchema.extend({
 export const submittedRunFile = (checkout: Checkout): JsonFile<z.infer<typeof locationSchema>> =>
   new JsonFile(checkout.privatePath('submitted.json'), locationSchema);
 
+/** Present in a user's checkout whose last backlog was started on a team's workers. */
+export const teamBacklogFile = (checkout: Checkout): JsonFile<{ version: 1 }> =>
+  new JsonFile(checkout.privatePath('team-backlog.json'), z.object({ version: z.literal(1) }));
+
 /** Present in a clone that exists only to view a team's run. */
 export const remoteViewFile = (checkout: Checkout): JsonFile<z.infer<typeof viewSchema>> =>
   new JsonFile(checkout.privatePath('view.json'), viewSchema);

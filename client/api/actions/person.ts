@@ -6,6 +6,7 @@ import { listed } from '../../../domain/text.ts';
 import { mask } from '../../../workspace/secrets/mask.ts';
 import { stopBacklog } from '../forge/backlog.ts';
 import { unfollowPull } from '../forge/follow.ts';
+import { backlogTargetOf } from '../forge/shown-backlog.ts';
 import { openTask } from '../handoff/take-over.ts';
 import { resume } from '../run/control.ts';
 import { acceptSettings, untrustedSettings } from '../trust/index.ts';
@@ -42,8 +43,8 @@ export const PERSON_ACTIONS = {
       return [`${taskId} is yours.`, setupProblem, unresolved].filter(Boolean).join(' ');
     },
   ),
-  stop_backlog: action('Stops the backlog, and keeps its work.', {}, async ({ cwd, say }) =>
-    (await stopBacklog({ cwd }, say))
+  stop_backlog: action('Stops the backlog, and keeps its work.', {}, async ({ checkout, say }) =>
+    (await stopBacklog(backlogTargetOf(checkout), say))
       ? 'The backlog has stopped. Its work is kept.'
       : 'The backlog is not running.',
   ),

@@ -1,4 +1,5 @@
 // `ralph backlog start` and `stop`.
+import { rmSync } from 'node:fs';
 import { examineWaiting } from '../../../activities/forge/backlog/waiting.ts';
 import { type BacklogInput, firstBacklogState } from '../../../domain/backlog/state.ts';
 import { UserError } from '../../../domain/errors.ts';
@@ -6,6 +7,8 @@ import type { FollowSpec } from '../../../domain/follow/spec.ts';
 import type { PipelineJob, RunOptions } from '../../../domain/run/spec.ts';
 import { oneLine } from '../../../domain/text.ts';
 import { openForge } from '../../../workspace/github/index.ts';
+import { teamBacklogFile } from '../../../workspace/remote/run-links.ts';
+import { openCheckout } from '../context.ts';
 import type { SummaryRow } from '../preflight/summary.ts';
 import type { Say } from '../run/runtime.ts';
 import { mergeOptions } from '../run/start.ts';
@@ -61,6 +64,15 @@ async function withEarlierOptions(
   });
 }
 
+/** Makes this clone's dashboard and editor show the backlog where it now runs. */
+function rememberTarget({ cwd, remote }: ForgeTarget): void {
+  const checkout = openCheckout(cwd).main;
+  const file = teamBacklogFile(checkout);
+  checkout.home.create();
+  if (remote && remote.url === undefined) file.write({ version: 1 });
+  else rmSync(file.path, { force: true });
+}
+
 /** Starts the backlog, or gives the one that is running these settings. Returns it with the issues that it has found. */
 export async function startBacklog(
   target: ForgeTarget,
@@ -102,7 +114,10 @@ export async function startBacklog(
       rules,
       state: { ...state, ...found },
     };
-    if (!dryRun) await workflows.start({ ...input, spec: await workflows.storeSpec(spec) });
+    if (!dryRun) {
+      await workflows.start({ ...input, spec: await workflows.storeSpec(spec) });
+      rememberTarget(target);
+    }
     return { backlog: backlogView(input, true), rows: prepared.rows, labelled: labelled.length };
   });
 }

@@ -65,7 +65,7 @@ export interface BacklogView {
 const NO_WORKER = 'No worker is running, for example after a reboot. Start one with `ralph watchdog`.';
 const WATCH_MS = { local: 200, team: 1500 };
 
-function pullView({ state, rules }: FollowInput, served: boolean): PullView {
+export function pullView({ state, rules }: FollowInput, served: boolean): PullView {
   const { number, url, title, issue, stage, activity, usage, inBacklog, rounds, need, trouble } = state;
   return {
     ...{ number, url, title, issue, stage, activity, usage, inBacklog },

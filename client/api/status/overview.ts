@@ -9,13 +9,13 @@ import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import type { ActionContext } from '../actions.ts';
-import { type BacklogView, listFollowedPulls, type PullView, readBacklog } from '../forge/views.ts';
+import { readShownBacklog, type ShownBacklog } from '../forge/shown-backlog.ts';
 import { type PlanAtGate, readPlanAtGate } from '../pipeline/gate.ts';
 import { lastRun, troubleOf } from './index.ts';
 import { listRuns } from './past-runs.ts';
 import { shownRun } from './shown-run.ts';
 
-export interface RunOverview {
+export interface RunOverview extends ShownBacklog {
   project: string;
   runs: string[];
   /** The run works beside the main run, as a backlog's pipelines do. */
@@ -38,8 +38,6 @@ export interface RunOverview {
   handoffs: Handoff[];
   /** The plan that waits for approval, with any edits since it was drafted. Absent while it is not valid. */
   gate?: PlanAtGate;
-  backlog: BacklogView | null;
-  pulls: PullView[];
 }
 
 export async function readOverview(context: ActionContext, runId: string | undefined): Promise<RunOverview> {
@@ -60,8 +58,7 @@ export async function readOverview(context: ActionContext, runId: string | undef
     clock: { spentMs: 0, since: null },
     iterations: { spent: 0, most: null },
     handoffs: [],
-    backlog: await readBacklog({ cwd }),
-    pulls: listFollowedPulls(checkout.main),
+    ...(await readShownBacklog(checkout)),
   };
   try {
     const { status, current } = await shownRun(context, runId);

@@ -138,16 +138,23 @@ const PULL_COLUMNS: Column<PullView>[] = [
   },
 ];
 
-export function Backlog({ overview: { backlog, pulls } }: { overview: RunOverview }) {
-  if (!backlog && pulls.length === 0)
+export function Backlog({ overview: { backlog, pulls, team } }: { overview: RunOverview }) {
+  if (team?.loading) return <Empty>Asking the team's workers…</Empty>;
+  if (!backlog && pulls.length === 0 && !team?.problem)
     return (
       <Empty>
         No backlog has been started. To turn labelled issues into pull requests, run{' '}
-        <code>ralph backlog start --label NAME</code>.
+        <code>ralph backlog start --label NAME{team && ' --remote'}</code>.
       </Empty>
     );
   return (
     <>
+      {team?.problem && (
+        <p class="callout warn">
+          The team's backlog cannot be read{backlog && ', so this may be out of date'}.{' '}
+          <MessageText text={team.problem} />
+        </p>
+      )}
       {backlog && <Issues backlog={backlog} />}
       {pulls.length > 0 && (
         <Card title="Pull requests" count={pulls.length}>
