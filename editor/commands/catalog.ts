@@ -150,7 +150,7 @@ export const CATALOG = catalog({
   },
   requeueAll: { title: 'Requeue All Tasks', args: ['requeue', '--all'], subject: 'run', saves: true },
   recover: {
-    title: 'Recover a Task',
+    title: "Retry a Task with Its Diagnosis's Remedy",
     args: ['task', 'recover'],
     task: isSetAside,
     subject: 'run',
@@ -173,7 +173,7 @@ export const CATALOG = catalog({
     saves: true,
   },
   taskDone: {
-    title: 'Check and Record a Task as Done',
+    title: "Hand In a Task's Work",
     args: ['task', 'done'],
     task: isOpen,
     settings: 'review',
@@ -193,7 +193,7 @@ export const CATALOG = catalog({
   openPrompt: { title: 'Open the Latest Prompt', args: ['evidence', 'show', '--prompt'], shown: 'document' },
   openTranscript: {
     title: 'Open the Latest Transcript',
-    args: ['evidence', 'show', '--transcript'],
+    args: ['evidence', 'show', '--transcript', '--readable'],
     shown: 'document',
   },
   openEvidence: { title: 'Open the Latest Evidence', args: ['evidence', 'show'], shown: 'document' },

@@ -12,7 +12,12 @@ import type { Documents } from './documents.ts';
 import { showsLastRun } from './pick-task.ts';
 import type { CommandRunner } from './runner.ts';
 
-const PARTS = { Prompt: ['--prompt'], Transcript: ['--transcript'], Changes: ['--diff'], Evidence: [] };
+const PARTS = {
+  Prompt: ['--prompt'],
+  Transcript: ['--transcript', '--readable'],
+  Changes: ['--diff'],
+  Evidence: [],
+};
 
 const attemptOf = ({ status }: CommandRunner, task: TaskView): string =>
   attemptName(task, status ?? { agents: [] });

@@ -1,16 +1,12 @@
 import { realpathSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
-import * as z from 'zod';
-import { PROVIDERS } from '../../../activities/agents/providers/index.ts';
-import { INVOCATION } from '../../../activities/agents/transcripts/files.ts';
-import { type AgentEvent, PROVIDER_NAMES } from '../../../domain/agent/provider.ts';
+import { dirname, join, relative } from 'node:path';
 import { UserError } from '../../../domain/errors.ts';
 import { oneLine, printable } from '../../../domain/text.ts';
 import { mask } from '../../../workspace/secrets/mask.ts';
 import { readLinesIn } from '../../../workspace/store/run-files/logs.ts';
 import type { ActionContext } from '../actions.ts';
 import { layoutOf } from '../status/past-runs.ts';
-import { readJson } from './bundles.ts';
+import { readableTranscript } from './transcript.ts';
 
 const PAGE_BYTES = 256 << 10;
 const TAIL_BYTES = 8 << 10;
@@ -21,8 +17,8 @@ export interface FilePage {
   from: number;
   to: number;
   size: number;
-  /** For a transcript, the agent's messages and tool calls in this range. Null for other files. */
-  events: AgentEvent[] | null;
+  /** The file is an agent's stream of JSON. Unless `raw` was asked for, `text` has its messages and tool calls. */
+  isStream: boolean;
 }
 
 /** By default, the end of the file. */
@@ -33,6 +29,7 @@ export interface PageChoice {
   tail?: boolean;
   /** The lines of the whole file that contain this text, in any case, for as long as they fit on a page. */
   find?: string;
+  raw?: boolean;
 }
 
 type Part = Pick<FilePage, 'text' | 'from' | 'to'>;
@@ -43,14 +40,17 @@ function readPart(path: string, size: number, { from, before = size, tail }: Pag
 }
 
 /** A line counts only if it still matches once it is masked, so that a search cannot reveal a secret. */
-function findLines(path: string, size: number, wanted: string): Part {
-  const matches = (text: string): boolean => text.toLowerCase().includes(wanted.toLowerCase());
+function findLines(path: string, size: number, wanted: string, show: (text: string) => string): Part {
+  const has = (text: string, part: string): boolean => text.toLowerCase().includes(part.toLowerCase());
+  // Masking and parsing are slow, so they skip text that lacks the longest word. JSON does not escape such a word.
+  const [word = ''] = (wanted.match(/\w+/g) ?? []).toSorted((a, b) => b.length - a.length);
   const found = { text: '', from: 0, to: 0 };
   while (found.to < size && found.text.length < PAGE_BYTES) {
     const { text, to } = readLinesIn(path, found.to, found.to + PAGE_BYTES);
     if (to <= found.to) break;
     found.to = to;
-    if (matches(text)) for (const line of mask(text).split('\n').filter(matches)) found.text += `${line}\n`;
+    if (!has(text, word)) continue;
+    for (const line of show(text).split('\n')) if (has(line, wanted)) found.text += `${line}\n`;
   }
   return found;
 }
@@ -72,17 +72,14 @@ export function readFilePage({ checkout, cwd }: ActionContext, name: string, whe
       'It may have been pruned; see the setting `keep_runs`.',
     );
 
-  const part = where.find ? findLines(path, stat.size, where.find) : readPart(path, stat.size, where);
-  const text = printable(mask(part.text));
-  const provider =
-    /\/transcript(?:-\d+)?\.log$/.test(path) &&
-    readJson(join(path, '..', INVOCATION), z.object({ provider: z.enum(PROVIDER_NAMES) }))?.provider;
-  const reader =
-    provider && provider !== 'command' && provider !== 'ide' ? PROVIDERS[provider].reader() : undefined;
-  return {
-    ...part,
-    text,
-    size: stat.size,
-    events: reader ? text.split('\n').flatMap((line) => reader.line(line)) : null,
+  const readable = /\/transcript(?:-\d+)?\.log$/.test(path) ? readableTranscript(dirname(path)) : undefined;
+  const show = (text: string): string => {
+    const masked = printable(mask(text));
+    // An agent that fails at its start prints no JSON.
+    return (!where.raw && readable?.(masked)) || masked;
   };
+  const facts = { size: stat.size, isStream: !!readable };
+  if (where.find) return { ...findLines(path, stat.size, where.find, show), ...facts };
+  const part = readPart(path, stat.size, where);
+  return { ...part, text: show(part.text), ...facts };
 }

@@ -23,6 +23,10 @@ export function addHistoryCommands(program: Command): void {
     show.addOption(
       new Option(`--${name}`, description).conflicts(Object.keys(PARTS).filter((other) => other !== name)),
     );
+  show.option(
+    '--readable',
+    "with --transcript, print the agent's messages and tool calls instead of its JSON",
+  );
   bundles
     .command('verify')
     .description('check the hashes of the evidence; exits 1 if any evidence was altered')

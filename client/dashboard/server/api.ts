@@ -64,8 +64,8 @@ export function apiRoutes(project: ActionContext): Hono {
   api.get('/runs', async (c) => c.json(await describeRuns(project)));
   api.get('/stats', async (c) => c.json(await readStats(project.checkout, project.cwd)));
   api.get('/file', (c) => {
-    const { name = '', before, from, tail, find } = c.req.query();
-    const where = { before: offset.parse(before), from: offset.parse(from), tail: !!tail, find };
+    const { name = '', before, from, tail, find, raw } = c.req.query();
+    const where = { before: offset.parse(before), from: offset.parse(from), tail: !!tail, find, raw: !!raw };
     return c.json(readFilePage(project, name, where));
   });
 

@@ -95,7 +95,12 @@ export async function show(
   const part = PARTS.find((flag) => flags[flag]);
   if (part) {
     // The log of an agent that is still running has not been masked yet.
-    const bytes = maskBytes(readEvidencePart(bundle, part));
+    const masked = maskBytes(readEvidencePart(bundle, part));
+    const readable =
+      flags.readable &&
+      part === 'transcript' &&
+      (await import('../../../api/evidence/transcript.ts')).readableTranscript(folder)?.(masked.toString());
+    const bytes = readable ? Buffer.from(`${readable}\n`) : masked;
     // A pipe gets the exact bytes that were hashed. A terminal gets them without control characters.
     if (globals.json) printJson({ [part]: bytes.toString() });
     else process.stdout.write(process.stdout.isTTY ? plain(bytes.toString()) : bytes);

@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { FilePage, PageChoice } from '../../../api/evidence/run-file.ts';
 import { grouped, plural } from '../../../api/format/index.ts';
-import type { AgentEvent } from '../../../api/types.ts';
 import { Empty, Problem } from '../components/basic.tsx';
 import { CopyButton } from '../components/copy.tsx';
 import { useRequest } from '../data/requests.ts';
@@ -11,16 +10,6 @@ import { useFollowing } from './live-output.tsx';
 
 type Place = Pick<PageChoice, 'from' | 'before'>;
 const MOST_MARKS = 2000;
-
-function describeAgentEvents(events: readonly AgentEvent[]): string {
-  const lines = events.flatMap((event) => {
-    if (event.type === 'tool') return `▸ ${event.name} ${event.target}`;
-    if (event.type === 'denied') return `✗ denied: ${event.action}`;
-    if (event.type === 'outcome') return 'reason' in event.outcome ? `✗ ${event.outcome.reason}` : [];
-    return event.type === 'text' ? `\n${event.text}\n` : [];
-  });
-  return lines.join('\n').trim();
-}
 
 function Marked({ text, wanted }: { text: string; wanted: string }) {
   const parts = text.split(new RegExp(`(${wanted.replace(/[^\w\s]/g, '\\$&')})`, 'i'));
@@ -69,18 +58,17 @@ export function File({ name, live = false }: { name: string; live?: boolean }) {
   const [place, setPlace] = useState<Place>(isLog ? {} : { from: 0 });
   const [raw, setRaw] = useState(false);
   const [wanted, setWanted] = useState('');
-  const query = wanted ? { name, find: wanted } : { name, ...place };
+  const query = { name, ...(wanted ? { find: wanted } : place), ...(raw && { raw: 1 }) };
   const { value: page, error } = useRequest<FilePage>(
     'file',
     query,
     live && !wanted && Math.floor(now / 1000),
   );
   const isDiff = name.endsWith('.patch');
-  const readable = page?.events && !wanted && describeAgentEvents(page.events);
-  const text = (!raw && readable) || page?.text || '';
+  const text = page?.text ?? '';
   const isPaged = !!page && !wanted && page.to - page.from < page.size;
   if (error) return <Problem message={error.message} next={error.next} />;
-  if (page?.size === 0) return <p class="dim">There is no output.</p>;
+  if (page?.size === 0) return <p class="dim">{isDiff ? 'No file was changed.' : 'There is no output.'}</p>;
   return (
     <>
       {(!isDiff || isPaged) && (
@@ -95,7 +83,7 @@ export function File({ name, live = false }: { name: string; live?: boolean }) {
             />
           )}
           <CopyButton text={text} label={isPaged ? 'Copy this part' : 'Copy'} />
-          {readable && (
+          {page?.isStream && (
             <button type="button" aria-pressed={raw} onClick={() => setRaw(!raw)}>
               Raw
             </button>

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { FilePage } from '../../../api/evidence/run-file.ts';
-import { checkLabel } from '../../../api/format/index.ts';
+import { checkLabel, isMeasurement } from '../../../api/format/index.ts';
 import type { StampedEvent } from '../../../api/types.ts';
 import { useRequest } from '../data/requests.ts';
 import { useNow } from '../data/run.ts';
@@ -16,7 +16,9 @@ function lineOf(event: StampedEvent): string | undefined {
     case 'step':
       return `$ ${event.label}`;
     case 'check':
-      return `${event.passed ? '✓' : '✗'} ${checkLabel(event)}`;
+      return isMeasurement(event)
+        ? `· ${checkLabel(event)} ${event.passed ? 'passes' : 'fails'}`
+        : `${event.passed ? '✓' : '✗'} ${checkLabel(event)}`;
     case 'reviewing':
       return `Review, because ${event.about.join('; ')}`;
     default:
