@@ -1,4 +1,5 @@
 import { lastFailure } from '../attempt/task-record.ts';
+import { durationMs } from '../config/duration.ts';
 import { type Figures, figuresOf, totalsOf } from '../ledger/entries.ts';
 import type { AgentCall, LedgerEntry } from '../ledger/schema.ts';
 import type { PlanStatus, Task } from '../plan/task.ts';
@@ -187,6 +188,16 @@ function deadLetters(views: readonly TaskView[], state: RunState): DeadLetter[] 
   });
 }
 
+/** A run that only verifies a hand-in does not apply the budget in its options, but keeps it for the next run. */
+function budgetOf({ verifyOnly, options }: RunSpec, { costUsd, tokens, timeMs }: Budget): Budget {
+  const { maxCost, maxTokens, maxTime }: Partial<RunSpec['options']> = verifyOnly ? options : {};
+  return {
+    costUsd: maxCost ?? costUsd,
+    tokens: maxTokens ?? tokens,
+    timeMs: maxTime ? durationMs(maxTime) : timeMs,
+  };
+}
+
 export function runStatus(
   spec: RunSpec,
   state: RunState,
@@ -196,7 +207,6 @@ export function runStatus(
   const phase = phaseOf(state);
   const views = taskViews(tasks, state);
   const backoff = phase === 'waiting' ? waitingFor(state) : undefined;
-  const { costUsd, tokens, timeMs } = state.limits;
   return {
     version: 1,
     state: phase,
@@ -222,7 +232,7 @@ export function runStatus(
     queue: state.queue.map(({ taskId }) => taskId),
     usage: state.usage,
     ...planTotals(tasks, otherEntries),
-    budget: { costUsd, tokens, timeMs },
+    budget: budgetOf(spec, state.limits),
     waitingUntil: backoff ? new Date(backoff.until).toISOString() : null,
     waitingFor: backoff?.reason ?? null,
     deadLetters: deadLetters(views, state),

@@ -1,7 +1,7 @@
 // Starts a run from a view, which has no command line: whatever is not changed stays as it was in the last run.
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import type { ActionContext } from '../actions/action.ts';
-import { lastRun } from '../status/index.ts';
+import { lastRun, statusOfLastRun } from '../status/index.ts';
 import { shownPlan } from '../status/shown-plan.ts';
 import { type Started, startRun } from './start.ts';
 
@@ -16,7 +16,9 @@ export async function optionsLikeLast(
   const { plan, ofLastRun } = await shownPlan({ ...context, plan: changes.plan ?? context.plan });
   const last = lastRun(context.checkout);
   const { job, branch, name, prompt, bypassPermissions, ...lasting } = last?.spec.options ?? { cwd: '' };
-  const continues = !!last && ofLastRun && !job && last.snapshot.state.stopReason?.reason !== 'done';
+  const isUnfinished = !!last && ofLastRun && !job && last.snapshot.state.stopReason?.reason !== 'done';
+  // A plan whose tasks have all been replaced has had no run.
+  const continues = isUnfinished && !!(await statusOfLastRun(context.checkout))?.runId;
   const options: RunOptions = {
     ...lasting,
     ...(continues && { branch, name, prompt, bypassPermissions }),

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { stepsFolders } from '../../../activities/worktrees/slot.ts';
-import { otherEntriesFor } from '../../../domain/ledger/entries.ts';
+import { identityOf, otherEntriesFor } from '../../../domain/ledger/entries.ts';
 import { isSettled } from '../../../domain/plan/task.ts';
 import { idleStatus, runStatus, type Status, summarise } from '../../../domain/reporting/status.ts';
-import type { Snapshot } from '../../../domain/run/snapshot.ts';
+import type { Snapshot, TaskSummary } from '../../../domain/run/snapshot.ts';
 import type { RunSpec } from '../../../domain/run/spec.ts';
-import { withNoActiveAgents } from '../../../domain/run/state.ts';
+import { isClosed, withNoActiveAgents } from '../../../domain/run/state.ts';
 import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { WORKFLOW_LOST } from '../../../domain/run/stop-reason.ts';
 import { isServed, workerLog } from '../../../worker/supervisor/records.ts';
@@ -52,6 +52,18 @@ export async function readStatus(checkout: Checkout, cwd: string): Promise<Statu
   return (!plan && (await statusOfLastRun(checkout))) || statusOfPlan({ checkout, cwd, plan });
 }
 
+/** Whether a run has closed, and its plan's file now has none of its tasks. That is a new plan, with no run yet. */
+function isReplaced(snapshot: Snapshot, tasks: readonly TaskSummary[]): boolean {
+  const { state } = snapshot;
+  const before = new Set(snapshot.tasks.map(identityOf));
+  return (
+    isClosed(state) &&
+    !state.pipeline &&
+    before.size > 0 &&
+    !tasks.some((task) => before.has(identityOf(task)))
+  );
+}
+
 /** The user may have edited or reverted the plan since the run read it, so it is read again. */
 export async function statusOfLastRun(checkout: Checkout): Promise<Status | undefined> {
   const last = lastRun(checkout);
@@ -64,6 +76,7 @@ export async function statusOfLastRun(checkout: Checkout): Promise<Status | unde
     const { withRunningCalls } = await import('./running-calls.ts');
     return withRunningCalls(running, snapshot.state, new RunFiles(checkout, spec));
   }
+  if (isReplaced(snapshot, tasks)) return idleStatus(spec.workflowId, spec.files.plan.path, tasks);
   const status = runStatus(spec, snapshot.state, tasks, otherEntriesFor(tasks, snapshot));
   // An edit to the plan can make "the plan is done" untrue, and "tasks are left" too.
   const isOutdated = tasks.every(isSettled)
