@@ -84,7 +84,8 @@ const CONTROLS: Record<RunOverview['controls'][number], CommandName[]> = {
 function nextSteps(status: Status): CommandName[] {
   const { ending, pipeline, tasks, deadLetters } = status;
   if (hasNothingToRun(status)) return ['addTask', 'openPlan'];
-  switch (ending?.reason) {
+  const isOnlySetAside = deadLetters.length > 0 && !tasks.some(({ status }) => status === 'todo');
+  switch (ending?.reason === 'stopped' && isOnlySetAside ? 'set_aside' : ending?.reason) {
     case 'done':
       return pipeline ? ['openPipeline', 'openSummary'] : ['openSummary', 'stats'];
     case 'approval':

@@ -1,7 +1,8 @@
 // The page's pure parts. test/views has the page itself, in a browser.
 import { expect, test } from 'vitest';
+import { layOut, NODE } from '../../client/dashboard/page/graph/layout.ts';
 import { scaleOf } from '../../client/dashboard/page/timeline/scale.ts';
-import { describeEnding } from '../../client/dashboard/page/wording.ts';
+import { capitalised, describeEnding } from '../../client/dashboard/page/wording.ts';
 import { ANY_LOCAL_RUN } from '../../domain/reporting/advice.ts';
 import { describeStop } from '../../domain/reporting/text/stop.ts';
 
@@ -17,6 +18,32 @@ test('a long idle time is folded, and a short one is not', () => {
   expect(placeOf(20 * MINUTE)).toBeCloseTo(1 - placeOf(320 * MINUTE));
   for (const time of [5, 100, 330]) expect(timeAt(placeOf(time * MINUTE))).toBeCloseTo(time * MINUTE);
 });
+
+test('tasks that are not connected get rows of their own in the graph, and an arrow goes round a task', () => {
+  const after = (id, ...dependsOn) => ({ id, edges: { dependsOn } });
+  const { places, lines, height } = layOut([
+    after('A1'),
+    after('B1'),
+    after('A2', 'A1'),
+    after('B2', 'B1'),
+    after('A3', 'A1', 'A2'),
+    after('alone'),
+  ]);
+  const [a1, b1, a2, b2, a3, alone] = places.map(({ y }) => y);
+
+  expect(Math.max(a1, a2, a3) + NODE.height).toBeLessThan(Math.min(b1, b2));
+  expect([alone > b1 + NODE.height, height >= alone + NODE.height, lines.length]).toEqual([true, true, 4]);
+  const longest = lines.toSorted((a, b) => b.length - a.length)[0];
+  const level = Number(longest.split('C')[1].split(' ').at(-1));
+  expect(level < a2 || level > a2 + NODE.height).toBe(true);
+});
+
+test.each([
+  ['the check failed', 'The check failed'],
+  ['done', 'Done'],
+  ['index.js:77 has a conflict marker', 'index.js:77 has a conflict marker'],
+  ['src/a is missing', 'src/a is missing'],
+])('"%s" begins a sentence as "%s"', (text, sentence) => expect(capitalised(text)).toBe(sentence));
 
 test('an attempt that has only just begun has a place', () => {
   expect(scaleOf(minutes([1, 1])).placeOf(MINUTE)).toBe(0);

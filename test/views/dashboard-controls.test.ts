@@ -99,6 +99,81 @@ test('a run that is stopped and started keeps its options and its spending, and 
   expect(roles).toEqual(Array(3).fill('build,review'));
 });
 
+test('after consent and a spent budget, a task that is set aside is tried again, taken over and handed in twice', async () => {
+  const project = withFakeClaude(
+    sandbox,
+    { ...plan({ id: 'T1', verify: 'test -e mine.txt' }), 'other.md': '- [ ] Another plan\n' },
+    String.raw`say 'It is \"hard\"'; say Other; work; finish`,
+  );
+  await project.ralph(['trust', '--revoke']);
+  const env = { RALPH_DIAGNOSE: 'false', RALPH_MAX_ATTEMPTS: '1', RALPH_VERIFY: 'test -e mine.txt' };
+  const { page, sees, press, open } = await visit(project, { env });
+
+  await press('Start…');
+  await sees('need your consent');
+  expect(await page.getByRole('button', { name: 'Start the run' }).isDisabled()).toBe(true);
+  await press('Trust these settings');
+  await page.getByLabel('Budget in time').fill('soon');
+  await sees('“Budget in time” is not valid.');
+  await page.getByLabel('Budget in time').fill('');
+  await page.getByLabel('Budget in dollars').fill('1');
+  await sees('$1.00', 'What the run will use');
+  await press('Start the run');
+  await sees('The project check already fails', 'Warnings');
+  await sees('1 task set aside');
+
+  await press('Try again…');
+  await page.getByLabel('Budget in dollars').fill('9');
+  await press('Try again');
+  await sees(/\$2\.00 of \$9\.00/, 'Cost');
+  await sees('1 task set aside');
+  await open('T1 Do T1');
+  await press('Transcript');
+  await page.getByLabel('Search the file').fill('is "hard');
+  await sees('1 matching line');
+  expect(await page.getByRole('region', { name: 'Attempts' }).locator('pre').innerText()).toBe(
+    'It is "hard"\n',
+  );
+
+  await press('Take over…');
+  await press('Take it over');
+  const folder = await page
+    .getByRole('region', { name: 'You have taken this task over' })
+    .locator('code')
+    .first()
+    .innerText();
+  await press('Hand in');
+  await sees('then hand it in again');
+  await open('Overview');
+  await sees(/\$2\.00 of \$9\.00/, 'Cost');
+  writeFileSync(join(folder, 'mine.txt'), '');
+  await press('Hand in');
+  await sees('T1 is done.');
+
+  await press('Run another plan…');
+  await page.getByLabel("The plan's file").fill('other.md');
+  await sees('other.md', 'What the run will use');
+  await press('Start the run');
+  await sees('other.md', 'Landed');
+  await project.ralph(['attach']);
+});
+
+test('a stopped plan whose tasks are all replaced starts with a new budget', async () => {
+  const project = withFakeClaude(sandbox, plan('T1', 'T2'), 'work; finish');
+  await project.ralph(['run', '--all', '--max-cost', '1']);
+  project.write(plan('N1'));
+  const { page, sees, press } = await visit(project);
+
+  await sees('0 of 1 task done');
+  expect(await page.getByRole('region', { name: 'Cost' }).count()).toBe(0);
+  await press('Start…');
+  await sees('$1.00', 'What the run will use');
+  await press('Start the run');
+  await sees('The plan is done');
+  await sees(/\$1\.00 of \$1\.00/, 'Cost');
+  await project.ralph(['attach']);
+});
+
 test('agents that outlive all of ralph can be stopped, and a run that is held by like failures can be resumed', async () => {
   const own = ownSandbox();
   const project = own.project(plan('T1', 'T2', 'T3', 'T4'));

@@ -4,25 +4,44 @@ import { describeSettings } from '../../../domain/config/consent.ts';
 import { UserError } from '../../../domain/errors.ts';
 import { listed } from '../../../domain/text.ts';
 import { mask } from '../../../workspace/secrets/mask.ts';
+import { ACTIONS } from '../actions.ts';
 import { stopBacklog } from '../forge/backlog.ts';
 import { unfollowPull } from '../forge/follow.ts';
 import { backlogTargetOf } from '../forge/shown-backlog.ts';
 import { openTask } from '../handoff/take-over.ts';
-import { resume } from '../run/control.ts';
+import { resume, sendCommands } from '../run/control.ts';
+import { changeLimits } from '../run/limits.ts';
+import { mayBeOpen } from '../run/runtime.ts';
 import { acceptSettings, untrustedSettings } from '../trust/index.ts';
-import { action, taskId } from './action.ts';
+import { action, type NamedAction, taskId } from './action.ts';
 import { limitFields, startWithForm } from './start-form.ts';
+
+const limitShape = z.object(limitFields).partial().shape;
+
+/** Lets an action that starts an agent raise the budget too, which has to happen first if it is spent. */
+function withNewLimits(inner: NamedAction): NamedAction {
+  return action(
+    inner.description,
+    { ...inner.schema.shape, ...limitShape },
+    async (context, { parallel, maxCost, maxTokens, maxTime, ...input }) => {
+      const { checkout, say } = context;
+      const limits = await changeLimits(checkout, { parallel, maxCost, maxTokens, maxTime });
+      // A run that has closed gets the saved limits when the action starts it again.
+      if (Object.keys(limits).length > 0 && mayBeOpen(checkout))
+        await sendCommands(checkout, say, [{ kind: 'limit', ...limits }]);
+      return inner.run(context, input);
+    },
+  );
+}
 
 export const PERSON_ACTIONS = {
   start: startWithForm,
-  raise_budget: action(
-    'Resumes the run with new limits.',
-    z.object(limitFields).partial().shape,
-    async ({ checkout, say }, limits) => {
-      await resume(checkout, say, limits);
-      return 'The run has resumed.';
-    },
-  ),
+  requeue: withNewLimits(ACTIONS.requeue),
+  redo: withNewLimits(ACTIONS.redo),
+  raise_budget: action('Resumes the run with new limits.', limitShape, async ({ checkout, say }, limits) => {
+    await resume(checkout, say, limits);
+    return 'The run has resumed.';
+  }),
   trust: action(
     "Accepts the repository's settings that were shown.",
     { shown: z.array(z.string()) },

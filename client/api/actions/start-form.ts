@@ -22,6 +22,7 @@ export const limitFields = {
 };
 
 const fields = z.object({
+  plan: words,
   provider: z.enum(PROVIDER_NAMES),
   model: words,
   agentCommand: words,

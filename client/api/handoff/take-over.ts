@@ -2,7 +2,10 @@
 import { submittedRef } from '../../../domain/attempt/attempt.ts';
 import { lastFailure } from '../../../domain/attempt/task-record.ts';
 import { UserError } from '../../../domain/errors.ts';
+import { isSettled } from '../../../domain/plan/task.ts';
 import type { Command } from '../../../domain/run/commands.ts';
+import type { Snapshot } from '../../../domain/run/snapshot.ts';
+import type { RunSpec } from '../../../domain/run/spec.ts';
 import { activeOn, isClosed, type RunState, recordOf } from '../../../domain/run/state.ts';
 import { listed, shellQuote } from '../../../domain/text.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
@@ -119,6 +122,20 @@ export function openFolderOf(checkout: Checkout, taskId: string): TaskFolder | u
   const task = snapshot?.tasks.find(({ id }) => id === taskId);
   const folder = spec && task && TaskFolder.of(checkout, spec, taskId);
   return task && task.status !== 'done' && folder?.isOpenFor(task) ? folder : undefined;
+}
+
+/** The open folders of the run's unfinished tasks. */
+export function openFolders(
+  checkout: Checkout,
+  { spec, snapshot }: { spec: RunSpec; snapshot: Snapshot },
+): { taskId: string; path: string }[] {
+  const titles = new Set(TaskFolder.all(checkout, spec).map(({ record }) => record?.title));
+  return snapshot.tasks
+    .filter((task) => titles.has(task.title) && !isSettled(task))
+    .flatMap((task) => {
+      const folder = TaskFolder.of(checkout, spec, task.id);
+      return folder.isOpenFor(task) ? { taskId: task.id, path: folder.path } : [];
+    });
 }
 
 /** Call this once a task has landed, so that its folder is not taken for later work on it. */

@@ -15,6 +15,7 @@ const POLL_MS = 50;
 const REREAD_MS = 1000;
 const LONGEST_WAIT_MS = 20_000;
 const EVENTS_KEPT = 500;
+const WARNINGS_KEPT = 50;
 
 /**
  * What has changed since the version that the viewer has. The extension is installed separately and reads
@@ -24,7 +25,7 @@ export interface FeedUpdate {
   version: number;
   /** The run's overview, if it has changed. */
   standing?: RunOverview;
-  history?: { spans: Span[]; spending: SpendingPoint[] };
+  history?: { spans: Span[]; spending: SpendingPoint[]; warnings: string[] };
   events: StampedEvent[];
   /** True if `events` replaces the viewer's events instead of adding to them. */
   anew: boolean;
@@ -53,6 +54,7 @@ export class RunFeed {
       since: ++this.version,
       journal: path ? new JournalReader(path, { outputSince: new Date().toISOString() }) : undefined,
       timeline: new Timeline(),
+      warnings: new Set<string>(),
       historyVersion: this.version,
       events: [] as { version: number; event: StampedEvent }[],
     };
@@ -75,7 +77,7 @@ export class RunFeed {
       version,
       anew: sendsAll,
       ...(overview && isNew(overview.version) && { standing: overview.value }),
-      ...(isNew(run.historyVersion) && { history: { spans, spending } }),
+      ...(isNew(run.historyVersion) && { history: { spans, spending, warnings: [...run.warnings] } }),
       events: run.events.flatMap((one) => (isNew(one.version) ? one.event : [])),
     };
   }
@@ -94,6 +96,10 @@ export class RunFeed {
     for (const event of run.journal?.read() ?? []) {
       const version = ++this.version;
       if (run.timeline.apply(event)) run.historyVersion = version;
+      if (event.event === 'warning' && run.warnings.size < WARNINGS_KEPT) {
+        run.warnings.add(event.message);
+        run.historyVersion = version;
+      }
       if (event.event !== 'usage' && run.events.push({ version, event }) > 2 * EVENTS_KEPT)
         run.events.splice(0, EVENTS_KEPT);
     }

@@ -4,12 +4,13 @@ import { UserError } from '../../../domain/errors.ts';
 import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
 import { type RunControl, runControls } from '../../../domain/reporting/controls.ts';
 import type { Status } from '../../../domain/reporting/status.ts';
-import { elapsedMs } from '../../../domain/run/spending/budget.ts';
+import { budgetStop, elapsedMs } from '../../../domain/run/spending/budget.ts';
 import type { StopReason } from '../../../domain/run/stop-reason.ts';
 import { runUiUrl } from '../../../worker/supervisor/records.ts';
 import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
 import type { ActionContext } from '../actions.ts';
 import { readShownBacklog, type ShownBacklog } from '../forge/shown-backlog.ts';
+import { openFolders } from '../handoff/take-over.ts';
 import { type PlanAtGate, readPlanAtGate } from '../pipeline/gate.ts';
 import { lastRun, troubleOf } from './index.ts';
 import { listRuns } from './past-runs.ts';
@@ -35,7 +36,13 @@ export interface RunOverview extends ShownBacklog {
   /** The run's elapsed time. `since` is null while the clock is stopped. */
   clock: { spentMs: number; since: number | null };
   iterations: { spent: number; most: number | null };
+  /** No agent can start on the plan's open tasks until the budget is raised. */
+  budgetSpent: boolean;
   handoffs: Handoff[];
+  /** The tasks that a person has taken over, each with the folder of its work. */
+  folders: { taskId: string; path: string }[];
+  /** All of ralph's worktrees are below this folder. */
+  worktreesFolder: string;
   /** The plan that waits for approval, with any edits since it was drafted. Absent while it is not valid. */
   gate?: PlanAtGate;
 }
@@ -57,7 +64,10 @@ export async function readOverview(context: ActionContext, runId: string | undef
     route: [],
     clock: { spentMs: 0, since: null },
     iterations: { spent: 0, most: null },
+    budgetSpent: false,
     handoffs: [],
+    folders: [],
+    worktreesFolder: checkout.home.worktrees.dir,
     ...(await readShownBacklog(checkout)),
   };
   try {
@@ -77,7 +87,16 @@ export async function readOverview(context: ActionContext, runId: string | undef
       temporalUrl: runUiUrl(checkout),
       route: state.pipeline?.route ?? [],
       clock: stopReason ? { spentMs: elapsedMs(state.clock, updatedAt), since: null } : state.clock,
-      iterations: { spent: state.iterations, most: state.limits.iterations },
+      ...(!last.spec.verifyOnly && {
+        iterations: { spent: state.iterations, most: state.limits.iterations },
+      }),
+      budgetSpent:
+        stopReason?.reason !== 'done' &&
+        !!budgetStop(
+          { ...state, limits: { ...state.limits, ...status.budget } },
+          stopReason ? updatedAt : Date.now(),
+        ),
+      folders: openFolders(checkout, last),
       handoffs: waitingHandoffs(checkout),
       gate: await readPlanAtGate(checkout),
     };

@@ -2,7 +2,6 @@ import { UserError } from '../../../domain/errors.ts';
 import { acceptanceCriteria } from '../../../domain/plan/criteria.ts';
 import type { ActionContext } from '../actions.ts';
 import { type AttemptView, listAttempts } from '../evidence/attempts.ts';
-import { openFolderOf } from '../handoff/take-over.ts';
 import { listTasks, type TaskDetail } from '../plan/tasks.ts';
 import { readTaskFindings, type TracedFinding } from './findings.ts';
 import { shownPlanChoice } from './shown-plan.ts';
@@ -18,8 +17,6 @@ export interface TaskPage {
     | null;
   attempts: AttemptView[];
   findings: TracedFinding[];
-  /** The folder in which a person has taken the task over. */
-  folder: string | null;
 }
 
 /** The tasks of the shown plan. Empty if it cannot be read. */
@@ -42,12 +39,11 @@ export async function readTaskPage(
   const view = status.tasks.find(({ id }) => id === taskId);
   const task = planned.find(({ id, title }) => id === taskId && title === view?.title);
   const findings = view ? readTaskFindings(context, view) : [];
-  if (!task) return { task: null, attempts, findings, folder: null };
+  if (!task) return { task: null, attempts, findings };
   const { title, description, verify, constraints, needsPerson } = task;
   return {
     task: { title, description, verify, constraints, needsPerson, criteria: acceptanceCriteria(task) },
     attempts,
     findings,
-    folder: openFolderOf(context.checkout, taskId)?.path ?? null,
   };
 }

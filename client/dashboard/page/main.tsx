@@ -118,6 +118,10 @@ function App() {
       .filter(Boolean)
       .join(' · ');
   }, [status, project]);
+  // An action often removes its own button, and the keyboard's place with it.
+  useEffect(() => {
+    if (notice && document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+  });
   useEffect(() => {
     addEventListener('keydown', focusSearch);
     addEventListener('hashchange', () => {

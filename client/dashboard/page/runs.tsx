@@ -32,7 +32,7 @@ const COLUMNS: Column<ListedRun>[] = [
     cell: ({ landed, progress }) => `${landed} landed, ${progress.done} of ${progress.total} done`,
   },
   { title: 'Started', cell: ({ startedAt }) => dateAndTime(startedAt) },
-  { title: 'Time', kind: 'number', cell: ({ durationMs }) => formatDuration(durationMs) },
+  { title: 'Start to end', kind: 'number', cell: ({ durationMs }) => formatDuration(durationMs) },
   { title: 'Cost', kind: 'number', cell: ({ usage }) => costOrTokens(usage) },
 ];
 

@@ -63,14 +63,21 @@ export function describeEnding({ ending, pipeline }: Status, code: RunOverview['
   return inPageWords(`${ending.message} ${own ?? ending.next}`);
 }
 
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+/** Leaves a first word alone if it is a file's name or other code. */
+export const capitalised = (text: string): string =>
+  text.replace(/^[a-z](?=[a-z'-]*[,:.]?(?:\s|$))/, (letter) => letter.toUpperCase());
 
 const STATES: Record<string, string> = { todo: 'to do', idle: 'not running', outrun: 'checked again' };
 
 export const stateLabel = (state: string): string =>
   (Object.hasOwn(STATES, state) && STATES[state]) || labelOf(state);
 
-export function taskStateLabel(task: TaskView, { agents }: Pick<Status, 'agents'>): string {
+export function taskStateLabel(
+  task: TaskView,
+  { agents }: Pick<Status, 'agents'>,
+  folders: RunOverview['folders'] = [],
+): string {
+  if (task.status !== 'running' && folders.some(({ taskId }) => taskId === task.id)) return 'taken over';
   const own = task.status === 'running' ? agents.filter(({ taskId }) => taskId === task.id) : [];
   if (own.length === 0) return task.status === 'todo' ? stateLabel('todo') : taskLabel(task);
   if (own.some(({ role }) => role !== 'build')) return 'diagnosing';

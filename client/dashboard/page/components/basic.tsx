@@ -5,7 +5,7 @@ type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'calm';
 
 const STATES_BY_TONE: Record<Exclude<Tone, 'calm'>, string> = {
   good: 'done landed intact passed merged fixed',
-  busy: 'running diagnosed working following open watching',
+  busy: 'running working following open watching',
   warn: 'blocked needs_you waiting paused stopping clashed busy interrupted P2',
   bad: 'dead_letter failed refused unusable altered incomplete reverted P1',
 };

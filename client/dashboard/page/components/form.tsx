@@ -35,6 +35,13 @@ export function fieldValue({ kind }: FormField, given = ''): unknown {
   return kind === 'count' || kind === 'amount' ? Number(text) : text;
 }
 
+/** The server names a value by its key. The reader knows it by its field's label. */
+export const withLabels = (message: string, fields: readonly FormField[]): string =>
+  message.replace(/The value of (\w+) was refused\./g, (whole, key) => {
+    const field = fields.find(({ name }) => name === key);
+    return field ? `“${field.label}” is not valid.` : whole;
+  });
+
 export function Field({
   field,
   text = '',
@@ -74,6 +81,7 @@ interface DialogProps {
   submit: string;
   action: PageAction;
   input: object;
+  fields: readonly FormField[];
   wide?: boolean;
   disabled?: boolean;
   onDone?(): void;
@@ -87,6 +95,7 @@ export function FormDialog({
   submit,
   action,
   input,
+  fields,
   wide,
   disabled,
   onDone,
@@ -97,6 +106,7 @@ export function FormDialog({
   const [error, setError] = useState<RequestError>();
   const [busy, act] = useAction(action, setError);
   useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => setError(undefined), [JSON.stringify(input)]);
   const onSubmit = async (event: SubmitEvent): Promise<void> => {
     event.preventDefault();
     setError(undefined);
@@ -109,7 +119,7 @@ export function FormDialog({
       <form onSubmit={onSubmit}>
         <h2>{title}</h2>
         {children}
-        {error && <Problem message={error.message} next={error.next} />}
+        {error && <Problem message={withLabels(error.message, fields)} next={error.next} />}
         <div class="buttons">
           <button type="submit" class="primary" aria-busy={busy} disabled={disabled}>
             {busy ? 'Working…' : submit}
@@ -158,6 +168,7 @@ export function FormButton({
         <FormDialog
           {...dialog}
           input={{ ...input, ...Object.fromEntries(values) }}
+          fields={fields}
           onClose={() => setOpen(false)}
           onDone={finish}
         >

@@ -4,10 +4,10 @@ import type { RunOverview } from '../../../api/status/overview.ts';
 import type { Status } from '../../../api/types.ts';
 import { Button } from '../components/actions.tsx';
 import { FormButton } from '../components/form.tsx';
-import { BUDGET_FIELDS, StartButton } from './start.tsx';
+import { newBudgetFields } from './budget.ts';
+import { StartButton } from './start.tsx';
 
 function RaiseBudget({ status: { budget, usage }, spentMs }: { status: Status; spentMs: number }) {
-  const limits = { maxCost: budget.costUsd, maxTokens: budget.tokens, maxTime: budget.timeMs };
   return (
     <FormButton
       action="raise_budget"
@@ -15,9 +15,7 @@ function RaiseBudget({ status: { budget, usage }, spentMs }: { status: Status; s
       title="Raise the budget"
       submit="Raise it and resume"
       about={`The budget is ${describeBudget(budget).join(', ')}. The run has used ${describeUsage(usage)}, in ${formatDuration(spentMs)}. Give the new total.`}
-      fields={BUDGET_FIELDS.filter(({ name }) => limits[name as keyof typeof limits] !== null).map(
-        (field) => ({ ...field, placeholder: '' }),
-      )}
+      fields={newBudgetFields(budget)}
     >
       Raise the budget…
     </FormButton>
@@ -25,14 +23,19 @@ function RaiseBudget({ status: { budget, usage }, spentMs }: { status: Status; s
 }
 
 export function RunControls({
-  overview: { controls, clock },
+  overview: { controls, clock, current, named },
   status,
 }: {
   overview: RunOverview;
   status: Status;
 }) {
   const buttons: Record<RunOverview['controls'][number], ComponentChildren> = {
-    start: <StartButton key="start" primary={controls[0] === 'start'} />,
+    start:
+      controls[0] === 'start' ? (
+        <StartButton key="start" primary label="Start…" />
+      ) : (
+        <StartButton key="start" label="Start with changes…" />
+      ),
     raise_budget: <RaiseBudget key="raise" status={status} spentMs={clock.spentMs} />,
     resume: (
       <Button key="resume" action="resume" primary title="Goes on with the same options and the same budget">
@@ -60,5 +63,11 @@ export function RunControls({
       </Button>
     ),
   };
-  return <div class="buttons">{controls.map((control) => buttons[control])}</div>;
+  const isFinished = status.state === 'done' && controls.length === 0 && current && !named;
+  return (
+    <div class="buttons">
+      {controls.map((control) => buttons[control])}
+      {isFinished && <StartButton label="Run another plan…" asksForPlan />}
+    </div>
+  );
 }

@@ -9,18 +9,28 @@ import {
 } from '../../../api/format/index.ts';
 import { Button } from '../components/actions.tsx';
 import { Facts, MessageText, Problem } from '../components/basic.tsx';
-import { Field, FormDialog, type FormField, type FormTexts, fieldValue } from '../components/form.tsx';
+import {
+  Field,
+  FormDialog,
+  type FormField,
+  type FormTexts,
+  fieldValue,
+  withLabels,
+} from '../components/form.tsx';
 import { call, type RequestError } from '../data/requests.ts';
+import { BUDGET_FIELDS } from './budget.ts';
 
 const TYPING_MS = 400;
 const DEFAULT = 'Default';
 const AGENT_NAMES: Record<string, string> = { command: 'A command of your own', ide: "Your editor's chat" };
 
-export const BUDGET_FIELDS: FormField[] = [
-  { name: 'maxCost', label: 'Budget in dollars', kind: 'amount', placeholder: DEFAULT },
-  { name: 'maxTokens', label: 'Budget in tokens', kind: 'count', placeholder: DEFAULT },
-  { name: 'maxTime', label: 'Budget in time', kind: 'duration', placeholder: 'Such as 8h' },
-];
+const PLAN: FormField = {
+  name: 'plan',
+  label: "The plan's file",
+  wide: true,
+  required: true,
+  placeholder: 'Such as plan.md',
+};
 
 const FIELDS: FormField[] = [
   {
@@ -56,7 +66,7 @@ const FIELDS: FormField[] = [
     kind: 'count',
     placeholder: 'The whole plan',
   },
-  ...BUDGET_FIELDS,
+  ...Object.values(BUDGET_FIELDS),
 ];
 
 /** What the server says of a run with these changes. It asks again when typing pauses. */
@@ -121,11 +131,11 @@ function Preview({
   );
 }
 
-function StartDialog({ onClose }: { onClose(): void }) {
+function StartDialog({ fields, onClose }: { fields: FormField[]; onClose(): void }) {
   // Only the changes are sent, because the values that the page was given have their secrets masked.
   const [typed, setTyped] = useState<FormTexts>({});
   const [trusted, setTrusted] = useState(0);
-  const changed = FIELDS.filter(({ name }) => name in typed);
+  const changed = fields.filter(({ name }) => name in typed);
   const changes = Object.fromEntries(
     changed.map((field) => [field.name, fieldValue(field, typed[field.name])]),
   );
@@ -145,23 +155,24 @@ function StartDialog({ onClose }: { onClose(): void }) {
       action="start"
       input={changes}
       wide
-      disabled={!preview}
+      disabled={!preview || preview.untrusted.length > 0}
+      fields={fields}
       onClose={onClose}
     >
       <div class="fields">
-        {FIELDS.filter(({ name }) => name !== 'agentCommand' || textOf('provider') === 'command').map(
-          (field) => (
+        {fields
+          .filter(({ name }) => name !== 'agentCommand' || textOf('provider') === 'command')
+          .map((field) => (
             <Field
               key={field.name}
               field={field}
               text={textOf(field.name)}
               onChange={(text) => change(field.name, text)}
             />
-          ),
-        )}
+          ))}
       </div>
       {error ? (
-        <Problem message={error.message} next="" />
+        <Problem message={withLabels(error.message, fields)} next="" />
       ) : (
         preview && <Preview preview={preview} onTrust={() => setTrusted(trusted + 1)} />
       )}
@@ -169,14 +180,24 @@ function StartDialog({ onClose }: { onClose(): void }) {
   );
 }
 
-export function StartButton({ primary }: { primary: boolean }) {
+export function StartButton({
+  label,
+  primary,
+  asksForPlan,
+}: {
+  label: string;
+  primary?: boolean;
+  asksForPlan?: boolean;
+}) {
   const [open, setOpen] = useState(false);
   return (
     <>
       <button type="button" class={primary ? 'primary' : ''} onClick={() => setOpen(true)}>
-        {primary ? 'Start…' : 'Start with changes…'}
+        {label}
       </button>
-      {open && <StartDialog onClose={() => setOpen(false)} />}
+      {open && (
+        <StartDialog fields={asksForPlan ? [PLAN, ...FIELDS] : FIELDS} onClose={() => setOpen(false)} />
+      )}
     </>
   );
 }

@@ -1,16 +1,26 @@
 import { REMEDIES } from '../../../api/format/details.ts';
 import { blockersOf, listed, taskLabel } from '../../../api/format/index.ts';
-import type { Status, TaskView } from '../../../api/types.ts';
+import type { TaskView } from '../../../api/types.ts';
 import { Button } from '../components/actions.tsx';
-import { FormButton } from '../components/form.tsx';
+import { FormButton, type FormField } from '../components/form.tsx';
+import { folderOf, type RunData } from '../data/run.ts';
 import { go } from '../route.tsx';
+import { newBudgetFields } from './budget.ts';
 
 interface TaskProps {
   task: TaskView;
-  status: Status;
+  run: RunData;
 }
 
-function Redo({ task: { id } }: TaskProps) {
+/** A task is the person's from the moment that its agent is stopped, which is before its folder is ready. */
+const isTakenOver = ({ task, run }: TaskProps): boolean =>
+  task.status !== 'running' && (taskLabel(task) === 'taken over' || !!folderOf(run, task.id));
+
+/** No agent can start on a spent budget, so a form that starts one also asks for a new budget. */
+const budgetIfSpent = ({ status, overview }: RunData): FormField[] =>
+  overview.budgetSpent ? newBudgetFields(status.budget) : [];
+
+function Redo({ task: { id }, run }: TaskProps) {
   return (
     <FormButton
       action="redo"
@@ -18,16 +28,19 @@ function Redo({ task: { id } }: TaskProps) {
       title={`Redo ${id}`}
       submit="Build it again"
       about="An agent builds the task again, as a new commit. The work of later tasks is kept."
-      fields={[{ name: 'hint', label: 'What should be different this time?', kind: 'long' }]}
+      fields={[
+        { name: 'hint', label: 'What should be different this time?', kind: 'long' },
+        ...budgetIfSpent(run),
+      ]}
     >
       Redo…
     </FormButton>
   );
 }
 
-function TryAgain({ task, status }: TaskProps) {
-  const { question } = status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
-  const takenOver = taskLabel(task) === 'taken over';
+function TryAgain({ task, run }: TaskProps) {
+  const { question } = run.status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
+  const takenOver = isTakenOver({ task, run });
   const verb = takenOver ? 'Hand back' : question ? 'Answer' : 'Try again';
   return (
     <FormButton
@@ -35,15 +48,16 @@ function TryAgain({ task, status }: TaskProps) {
       input={{ taskId: task.id }}
       primary={!takenOver}
       title={`${task.id} ${task.title}`}
-      submit={question ? 'Send the answer' : verb}
+      submit={verb === 'Answer' ? 'Send the answer' : verb}
       about="An agent continues from the work so far, with new attempts."
       fields={[
         {
           name: 'hint',
           label: question ?? 'A hint for the agent, if you have one',
           kind: 'long',
-          required: !!question,
+          required: !!question && !takenOver,
         },
+        ...budgetIfSpent(run),
       ]}
     >
       {verb}…
@@ -51,7 +65,7 @@ function TryAgain({ task, status }: TaskProps) {
   );
 }
 
-function Skip({ task: { id, title }, status }: TaskProps) {
+function Skip({ task: { id, title }, run: { status } }: TaskProps) {
   const waiting = status.tasks.filter(({ edges }) => edges?.dependsOn.includes(id)).map((task) => task.id);
   const followers = waiting.length > 0 ? ` ${listed(waiting)} will go ahead without it.` : '';
   return (
@@ -67,19 +81,20 @@ function Skip({ task: { id, title }, status }: TaskProps) {
   );
 }
 
-export function TaskControls({ task, status }: TaskProps) {
+export function TaskControls({ task, run }: TaskProps) {
+  const { status } = run;
   const { id, status: state } = task;
   const { proposal, approvable } = status.deadLetters.find(({ taskId }) => taskId === id) ?? {};
   const input = { taskId: id };
   const hasRun = status.runId !== null;
-  const takenOver = taskLabel(task) === 'taken over';
+  const takenOver = isTakenOver({ task, run });
   const isOpen = state !== 'done' && state !== 'skipped';
   const mayTakeOver =
     hasRun && isOpen && !takenOver && (state !== 'todo' || !blockersOf(status.tasks).has(id));
   return (
     <div class="buttons">
-      {hasRun && state === 'done' && <Redo task={task} status={status} />}
-      {takenOver && (
+      {hasRun && state === 'done' && <Redo task={task} run={run} />}
+      {takenOver && folderOf(run, id) && (
         <Button
           action="hand_in"
           input={input}
@@ -89,9 +104,7 @@ export function TaskControls({ task, status }: TaskProps) {
           Hand in
         </Button>
       )}
-      {hasRun && ['dead_letter', 'blocked', 'skipped'].includes(state) && (
-        <TryAgain task={task} status={status} />
-      )}
+      {hasRun && ['dead_letter', 'blocked', 'skipped'].includes(state) && <TryAgain task={task} run={run} />}
       {(proposal || approvable) && (
         <Button
           action="approve"
@@ -119,7 +132,7 @@ export function TaskControls({ task, status }: TaskProps) {
           Take over…
         </FormButton>
       )}
-      {isOpen && <Skip task={task} status={status} />}
+      {isOpen && <Skip task={task} run={run} />}
     </div>
   );
 }

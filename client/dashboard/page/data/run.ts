@@ -21,7 +21,7 @@ export interface RunData extends RunFeedState {
   id: string | undefined;
 }
 
-const EMPTY_STATE: RunFeedState = { history: { spans: [], spending: [] }, events: [] };
+const EMPTY_STATE: RunFeedState = { history: { spans: [], spending: [], warnings: [] }, events: [] };
 
 export function useRun(run: string | undefined): RunFeedState {
   const [followed, setFollowed] = useState(EMPTY_STATE);
@@ -55,6 +55,10 @@ export function useRun(run: string | undefined): RunFeedState {
   }, [run]);
   return followed;
 }
+
+/** The folder in which a person has taken this task over. */
+export const folderOf = ({ overview }: RunData, taskId: string): string | undefined =>
+  overview.folders.find((folder) => folder.taskId === taskId)?.path;
 
 /** Changes whenever a task's status or the run's state does. A request that depends on those is then repeated. */
 export const versionOf = (status: Status | null | undefined): string =>

@@ -7,6 +7,7 @@ import { Gate } from './gate.tsx';
 import { NeedsYou } from './needs-you.tsx';
 import { Phases, Summary } from './summary.tsx';
 import { Tasks } from './tasks.tsx';
+import { Warnings } from './warnings.tsx';
 
 function BranchFindings({ run }: { run: RunData }) {
   const { value = [] } = useRequest<TracedFinding[]>('findings', { run: run.id }, versionOf(run.status));
@@ -27,6 +28,7 @@ export function Overview({ run }: { run: RunData }) {
       <NeedsYou run={run} />
       <Phases run={run} />
       <Summary run={run} />
+      <Warnings warnings={run.history.warnings} />
       <Agents run={run} />
       {run.status.pipeline && <BranchFindings run={run} />}
       <Tasks run={run} />

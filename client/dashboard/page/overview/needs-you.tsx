@@ -4,7 +4,7 @@ import type { TaskView } from '../../../api/types.ts';
 import { Button } from '../components/actions.tsx';
 import { Card, MessageText, StateIcon } from '../components/basic.tsx';
 import { TaskControls } from '../controls/task.tsx';
-import type { RunData } from '../data/run.ts';
+import { folderOf, type RunData } from '../data/run.ts';
 import { Link } from '../route.tsx';
 import { capitalised, describeEnding } from '../wording.ts';
 import { RejectButton } from './gate.tsx';
@@ -17,7 +17,9 @@ export function haltsRun({ status: { ending, state }, overview }: RunData): bool
   return ending.reason === 'budget' || ['needs_you', 'failed', 'interrupted'].includes(state);
 }
 
-function SetAsideTask({ task, run: { status, overview } }: { task: TaskView; run: RunData }) {
+function SetAsideTask({ task, run }: { task: TaskView; run: RunData }) {
+  const { status, overview } = run;
+  const folder = folderOf(run, task.id);
   const { diagnosis, proposal } = status.deadLetters.find(({ taskId }) => taskId === task.id) ?? {};
   return (
     <li>
@@ -31,10 +33,15 @@ function SetAsideTask({ task, run: { status, overview } }: { task: TaskView; run
         <p>
           <MessageText text={withFullStop(capitalised(task.reason ?? taskLabel(task)))} />
         </p>
+        {folder && (
+          <p class="dim">
+            You are working on it in <code>{folder}</code>
+          </p>
+        )}
         {diagnosis && <p class="dim">Diagnosis: {diagnosis.summary}</p>}
         {proposal && <p class="dim">The remedy would {REMEDIES[proposal]}.</p>}
       </div>
-      {overview.current && <TaskControls task={task} status={status} />}
+      {overview.current && <TaskControls task={task} run={run} />}
     </li>
   );
 }

@@ -67,7 +67,7 @@ function Time({ run: { status, overview } }: { run: RunData }) {
   const { budget, provider, parallel } = status;
   if (spent === 0) return null;
   return (
-    <Tile title="Time">
+    <Tile title="Working time">
       <p class="figure">
         {formatDuration(Math.round(spent / 1000) * 1000)}{' '}
         {budget.timeMs && <span>of {formatDuration(budget.timeMs)}</span>}

@@ -59,12 +59,15 @@ export function Tasks({ run: { status, overview } }: { run: RunData }) {
   const [shown, setShown] = useState(TASKS_PER_PAGE);
   const blockers = useMemo(() => blockersOf(status.tasks), [status]);
   const found = status.tasks.filter((task) =>
-    `${task.id} ${task.title} ${taskStateLabel(task, status)} ${task.proof ?? ''}`
+    `${task.id} ${task.title} ${taskStateLabel(task, status, overview.folders)} ${task.proof ?? ''}`
       .toLowerCase()
       .includes(filter.toLowerCase()),
   );
   const columns: Column<TaskView>[] = [
-    { title: 'Status', cell: (task) => <State state={task.status} label={taskStateLabel(task, status)} /> },
+    {
+      title: 'Status',
+      cell: (task) => <State state={task.status} label={taskStateLabel(task, status, overview.folders)} />,
+    },
     {
       title: 'Task',
       kind: 'main',

@@ -17,6 +17,8 @@ const FILES = { Prompt: 'prompt.md', Transcript: 'transcript.log', Diff: 'diff.p
 export const mainAttempt = (attempts: readonly AttemptView[]): AttemptView | undefined =>
   attempts.findLast(({ number, outcome }) => number && outcome?.kind !== 'not_chosen');
 
+const runOf = ({ name }: AttemptView): string | undefined => name.split('/')[0];
+
 function stateOf({ number, outcome }: AttemptView, live: boolean): string {
   return number ? (outcome?.kind ?? (live ? 'running' : 'interrupted')) : 'diagnosed';
 }
@@ -44,6 +46,11 @@ function Attempt({
         {entry?.calls.map((call) => `${capitalised(describeAgentCall(call))}. `)}
         {temporalUrl && <ExternalLink url={temporalUrl}>Open in Temporal</ExternalLink>}
       </p>
+      {number && outcome && !files.includes(FILES.Prompt) && (
+        <p class="dim">
+          No builder ran in this attempt. Its work was handed in, or kept from the one before.
+        </p>
+      )}
       {unfinished && <p class="callout warn">{capitalised(describeUnfinished(unfinished))}</p>}
       <div class="tabs">
         {tabs.map((one) => (
@@ -75,6 +82,12 @@ export function Attempts({
   if (!shown) return null;
   const entryOf = ({ name }: AttemptView): Entry | undefined =>
     view.ledger.find((entry) => entry.name === name);
+  // An attempt that was interrupted keeps its number in the next run, and a task that is redone starts again at 1.
+  const runs = [...new Set(attempts.map(runOf))];
+  const isAmbiguous = (attempt: AttemptView): boolean =>
+    attempts.some(
+      (other) => other.number && other.number === attempt.number && runOf(other) !== runOf(attempt),
+    );
   const buttons = attempts.map((attempt) => {
     const { name, number } = attempt;
     const candidate = entryOf(attempt)?.candidate;
@@ -82,6 +95,7 @@ export function Attempts({
       <button key={name} type="button" aria-pressed={attempt === shown} onClick={() => choose(name)}>
         <StateIcon state={stateOf(attempt, live)} /> {number ? `Attempt ${number}` : 'Diagnosis'}
         {candidate && `, candidate ${candidate}`}
+        {isAmbiguous(attempt) && `, run ${runs.indexOf(runOf(attempt)) + 1}`}
       </button>
     );
   });

@@ -9,7 +9,7 @@ import { Findings } from '../components/findings.tsx';
 import { Markdown } from '../components/markdown.tsx';
 import { TaskControls } from '../controls/task.tsx';
 import { useRequest } from '../data/requests.ts';
-import { type RunData, useNow } from '../data/run.ts';
+import { folderOf, type RunData } from '../data/run.ts';
 import { File } from '../files/file.tsx';
 import { AgentOutput } from '../overview/agents.tsx';
 import { Proof, WaitsFor } from '../overview/tasks.tsx';
@@ -17,7 +17,8 @@ import { capitalised, taskStateLabel } from '../wording.ts';
 import { Attempts, mainAttempt } from './attempts.tsx';
 import { Criteria } from './criteria.tsx';
 
-function Heading({ run: { status, overview }, view }: { run: RunData; view: TaskView }) {
+function Heading({ run, view }: { run: RunData; view: TaskView }) {
+  const { status, overview } = run;
   const blockers = blockersOf(status.tasks).get(view.id);
   return (
     <header class="heading">
@@ -26,7 +27,7 @@ function Heading({ run: { status, overview }, view }: { run: RunData; view: Task
           <span class="dim">{view.id}</span> {view.title}
         </h2>
         <p class="buttons">
-          <State state={view.status} label={taskStateLabel(view, status)} />
+          <State state={view.status} label={taskStateLabel(view, status, overview.folders)} />
           <Proof task={view} />
           {view.commit && <code title={view.commit}>{shortCommit(view.commit)}</code>}
           <span class="dim">
@@ -34,13 +35,14 @@ function Heading({ run: { status, overview }, view }: { run: RunData; view: Task
           </span>
         </p>
       </div>
-      {overview.current && <TaskControls task={view} status={status} />}
+      {overview.current && <TaskControls task={view} run={run} />}
     </header>
   );
 }
 
 /** Why the task is not done, and where its work is. */
-function Obstacle({ run, view, folder }: { run: RunData; view: TaskView; folder?: string | null }) {
+function Obstacle({ run, view }: { run: RunData; view: TaskView }) {
+  const folder = folderOf(run, view.id);
   const { diagnosis } = run.status.deadLetters.find(({ taskId }) => taskId === view.id) ?? {};
   if (view.status === 'done' || !(view.reason || folder)) return null;
   const title = folder
@@ -79,17 +81,10 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
     run.status.state,
     latest?.timestamp,
   ].join();
-  // The folder of a task that is taken over appears when its set-up has ended, which changes nothing in the run.
-  const seconds = Math.floor(useNow() / 2000);
-  const isTakenOver = !!view && taskLabel(view) === 'taken over';
-  const { value: details, error } = useRequest<Details>(
-    'task',
-    { id, run: run.id },
-    `${version} ${isTakenOver && seconds}`,
-  );
+  const { value: details, error } = useRequest<Details>('task', { id, run: run.id }, version);
   if (!view) return <Problem message={`This run has no task ${id}.`} next="The overview lists its tasks." />;
 
-  const { task, attempts = [], findings = [], folder } = details ?? {};
+  const { task, attempts = [], findings = [] } = details ?? {};
   const agents = run.status.agents.filter(({ taskId }) => taskId === id);
   const main = mainAttempt(attempts);
   // A task that has been reopened no longer has the work that once landed.
@@ -103,7 +98,7 @@ export function TaskPage({ run, id }: { run: RunData; id: string }) {
       {view.status === 'done' && view.unfinished && (
         <p class="callout warn">{capitalised(describeUnfinished(view.unfinished))}</p>
       )}
-      <Obstacle run={run} view={view} folder={folder} />
+      <Obstacle run={run} view={view} />
       <Criteria view={view} task={task} />
       {agents.length > 0 && (
         <Card title="Running now">

@@ -11,7 +11,7 @@ const TICKS_PER_SCREEN = 4;
 /** Below this time between two ticks, they show seconds. */
 const SECONDS_BELOW_MS = 120_000;
 
-export function Timeline({ run: { history, status, events } }: { run: RunData }) {
+export function Timeline({ run: { history, status, events, overview } }: { run: RunData }) {
   const now = useNow();
   const [zoom, setZoom] = useState(1);
   if (history.spans.length === 0) return <Empty>No agent has worked in this run yet.</Empty>;
@@ -30,10 +30,13 @@ export function Timeline({ run: { history, status, events } }: { run: RunData })
   const rows = [...new Set(spans.map(({ row }) => row))].sort((a, b) => a - b);
   const tools = [
     [...new Set(spans.map(({ state }) => state))].map((state) => <Badge key={state} state={state} />),
+    <label key="label" for="zoom" class="dim">
+      Zoom
+    </label>,
     <input
       key="zoom"
+      id="zoom"
       type="range"
-      aria-label="Zoom"
       min={1}
       max={Math.max(spans.length / 5, 4)}
       step={0.5}
@@ -85,6 +88,12 @@ export function Timeline({ run: { history, status, events } }: { run: RunData })
           </p>
         </div>
       </div>
+      {overview.runs.length > 1 && (
+        <p class="dim">
+          Each resume starts a new run. <Link to={{ page: 'runs', run: '' }}>The other runs</Link> have their
+          own timelines.
+        </p>
+      )}
     </Card>
   );
 }
