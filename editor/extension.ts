@@ -6,6 +6,7 @@ import { CommandRunner } from './commands/runner.ts';
 import { RalphConnection } from './connection.ts';
 import { notify } from './dialogs.ts';
 import { SettingsStore } from './settings/store.ts';
+import { hideWorktrees } from './source-control.ts';
 import { DashboardPanel } from './views/dashboard-panel.ts';
 import { showViews } from './views/index.ts';
 import { streamEvents } from './views/output.ts';
@@ -46,4 +47,5 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
     ),
   );
   void connection.follow();
+  void hideWorktrees(connection).then((listeners) => subscriptions.push(...listeners));
 }

@@ -17,8 +17,12 @@ test('a new user initialises, adds two tasks, runs them and ends at done', async
   const project = says(sandbox.project({ 'README.md': 'Mine.\n' }), {
     plan: draft(drafted('N1', { check: 'test -f T3.txt' })),
   });
-  const editor = await openEditor(project, { env: { RALPH_AGENT_COMMAND: CREW[1] } });
-  const { sees, row, pick, answer, command, contextMenu, state, notice, line, webview, shoot } = editor;
+  project.git('worktree', 'add', '--quiet', `${project.dir}-mine`);
+  const editor = await openEditor(project, {
+    env: { RALPH_AGENT_COMMAND: CREW[1] },
+    settings: { 'git.enabled': true, 'git.detectWorktrees': true },
+  });
+  const { page, sees, row, pick, answer, command, contextMenu, state, notice, line, webview, shoot } = editor;
   const [run, form] = [await webview('#facts'), await webview('textarea')];
 
   await run.getByText('no plan yet').waitFor();
@@ -54,6 +58,10 @@ test('a new user initialises, adds two tasks, runs them and ends at done', async
   await row('T3 Make N1').waitFor();
   await command('Reveal the Provenance Directory');
   await sees('.explorer-folders-view .monaco-list-row.selected', /-T2-attempt-1/i);
+
+  await page.getByRole('tab', { name: /^Source Control/ }).click();
+  await sees('.scm-provider', '-mine');
+  await expect.poll(() => page.locator('.scm-provider').count(), { timeout: 60_000 }).toBe(2);
 });
 
 test('a loop is run, watched and steered from the editor, and outlives it', async () => {
