@@ -4,7 +4,7 @@ import type { TaskView } from '../../../api/types.ts';
 import { Card, Empty, toneOf } from '../components/basic.tsx';
 import type { RunData } from '../data/run.ts';
 import { Link } from '../route.tsx';
-import { stateLabel } from '../wording.ts';
+import { taskStateLabel } from '../wording.ts';
 import { layOut, NODE } from './layout.ts';
 
 /** A graph with more tasks than this is unreadable, and slow to lay out. */
@@ -13,6 +13,7 @@ const TASKS_PER_PAGE = 100;
 function Drawing({ tasks }: { tasks: readonly TaskView[] }) {
   const shape = JSON.stringify(tasks.map(({ id, edges }) => ({ id, edges })));
   const { width, height, lines, places } = useMemo(() => layOut(JSON.parse(shape)), [shape]);
+  const labels = tasks.map((task) => taskStateLabel(task, { agents: [] }));
   return (
     <div class="scroll">
       <svg
@@ -28,17 +29,12 @@ function Drawing({ tasks }: { tasks: readonly TaskView[] }) {
           <path key={line} class="edge" d={line} marker-end="url(#arrow)" />
         ))}
         {tasks.map(({ id, title, status }, place) => (
-          <Link
-            key={id}
-            to={{ task: id }}
-            class={toneOf(status)}
-            label={`${id} ${title}: ${stateLabel(status)}`}
-          >
+          <Link key={id} to={{ task: id }} class={toneOf(status)} label={`${id} ${title}: ${labels[place]}`}>
             <g transform={`translate(${places[place]?.x} ${places[place]?.y})`}>
               <title>{title}</title>
               <rect {...NODE} rx="7" />
               <text x="10" y="19" class="id">
-                {shorten(id, 11)} · {stateLabel(status)}
+                {shorten(id, 11)} · {shorten(labels[place] ?? '', 16)}
               </text>
               <text x="10" y="37">
                 {shorten(title, 26)}
