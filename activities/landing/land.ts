@@ -4,17 +4,11 @@ import { failure } from '../../domain/attempt/failure.ts';
 import { completionMarks } from '../../domain/plan/graph.ts';
 import type { Task } from '../../domain/plan/task.ts';
 import { isOutdated } from '../../domain/scheduling/schedule-snapshot.ts';
-
 import { replaceFile } from '../../workspace/files.ts';
 import { treeWith } from '../../workspace/git/changes.ts';
+import { fastForward } from '../../workspace/git/checkout/fast-forward.ts';
 import { updateOwnRef } from '../../workspace/git/locks.ts';
-import {
-  fastForward,
-  isAncestor,
-  moveBranch,
-  readBranches,
-  resolveCommit,
-} from '../../workspace/git/refs.ts';
+import { isAncestor, moveBranch, readBranches, resolveCommit } from '../../workspace/git/refs.ts';
 import type { Documents } from '../../workspace/plan/format.ts';
 
 import { checkOutClean } from '../checks/check-slot.ts';

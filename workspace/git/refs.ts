@@ -40,27 +40,6 @@ export async function moveBranch(git: Git, name: string, from: string | null, to
   await updateOwnRef(git, `refs/heads/${name}`, to, from ?? '');
 }
 
-/** Fast-forwards a working tree and returns null, or changes nothing and returns git's reason. */
-export async function fastForward(git: Git, commit: string, timeoutMs?: number): Promise<string | null> {
-  // By default git would overwrite an ignored file, and with merge.autoStash it would stash the user's edits.
-  const safely = ['--ff-only', '--no-autostash', '--no-overwrite-ignore', '--no-verify-signatures'];
-  const stagedBefore = await git.ask(['write-tree']);
-  const [merge] = await Promise.allSettled([
-    git.attempt(['merge', '--quiet', '--no-squash', ...safely, commit], {
-      env: { LC_MESSAGES: 'C', LANGUAGE: 'C' },
-      timeoutMs,
-    }),
-  ]);
-  if (merge.status === 'fulfilled' && merge.value.ok) return null;
-  // If only the post-merge hook was interrupted, the merge itself has been made.
-  if ((await resolveCommit(git, 'HEAD')) === commit) return null;
-  // Git updates the files before the branch. If a reference-transaction hook then fails, the files must go back.
-  if (stagedBefore && (await git.ask(['write-tree'])) !== stagedBefore)
-    await git.attempt(['read-tree', '-m', '-u', commit, stagedBefore]);
-  if (merge.status === 'rejected') throw merge.reason;
-  return merge.value.stderr;
-}
-
 /** The option with which `git init` makes a repository that can hold the object with this id. */
 export const objectFormatOption = (id: string): string =>
   `--object-format=${id.length === 64 ? 'sha256' : 'sha1'}`;

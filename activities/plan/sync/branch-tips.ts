@@ -1,8 +1,8 @@
 import { UserError } from '../../../domain/errors.ts';
+import { fastForward } from '../../../workspace/git/checkout/fast-forward.ts';
 import {
   type Branch,
   currentBranch,
-  fastForward,
   moveBranch,
   readBranches,
   resolveCommit,

@@ -1,9 +1,10 @@
 import { listed, oneLine, shellQuote } from '../../../domain/text.ts';
 import { changesBetween } from '../../../workspace/git/changes.ts';
+import { fastForward } from '../../../workspace/git/checkout/fast-forward.ts';
 import { ignoredFilesReplacedBy } from '../../../workspace/git/checkout/overwritten.ts';
 import { literal } from '../../../workspace/git/git.ts';
 import { staleLock } from '../../../workspace/git/locks.ts';
-import { fastForward, isAncestor, readBranches } from '../../../workspace/git/refs.ts';
+import { isAncestor, readBranches } from '../../../workspace/git/refs.ts';
 import { sameDocuments } from '../../../workspace/plan/files/store.ts';
 import type { Documents } from '../../../workspace/plan/format.ts';
 import { CheckoutChanges } from '../../../workspace/store/handoff/changes.ts';

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { fastForward } from '../../../workspace/git/checkout/fast-forward.ts';
 import { withCancellation } from '../../../workspace/git/launcher/cancellation.ts';
 import { launch } from '../../../workspace/git/launcher/launcher.ts';
 import { updateOwnRef } from '../../../workspace/git/locks.ts';
-import { fastForward } from '../../../workspace/git/refs.ts';
 import { scratchRepository } from '../../support/repository.ts';
 import { isRunning } from '../../support/sandbox.js';
 import { scratchFolder } from '../../support/scratch.ts';
