@@ -71,14 +71,21 @@ export class Candidates {
     return known.flatMap((refs) => [...refs.keys()]).map((ref) => ({ ref, to: null }));
   }
 
-  /** Fetches, unless this host has all these commits and trees already. */
-  async fetchIfMissing(objects: readonly (string | null | undefined)[]): Promise<void> {
+  /** Fetches, unless this host has all these commits and trees already. Returns those that the remote lacks too. */
+  async tryToFetch(objects: readonly (string | null | undefined)[]): Promise<Set<string>> {
     const input = objects.map((name) => (name ? `${name}\n` : '')).join('');
-    const missing = async (): Promise<boolean> =>
-      /missing$/m.test(await this.clone.git.run(['cat-file', '--batch-check'], { input }));
-    if (!(await missing())) return;
+    const missing = async (): Promise<Set<string>> =>
+      new Set(
+        (await this.clone.git.run(['cat-file', '--batch-check'], { input })).match(/^\S+(?= missing$)/gm),
+      );
+    if ((await missing()).size === 0) return new Set();
     await this.clone.follow(this.run.spec.branch, [CANDIDATES]);
-    if (await missing())
+    return missing();
+  }
+
+  /** Like `tryToFetch`, for objects without which the run cannot go on. */
+  async fetchIfMissing(objects: readonly (string | null | undefined)[]): Promise<void> {
+    if ((await this.tryToFetch(objects)).size > 0)
       throw new Obstacle(
         `${this.clone.repository.name} has lost a commit that the run needs.`,
         'Run `ralph stop --now`, then `ralph resume`.',

@@ -1,4 +1,5 @@
 import type { AgentInput, AttemptKey } from '../../domain/attempt/attempt.ts';
+import { commitsToArrange, withoutMissingCommits } from '../../domain/merge-queue/queue.ts';
 import { replaceGuidance } from '../../workspace/store/guidance.ts';
 import { readManifestIn } from '../../workspace/store/run-files/task-proofs.ts';
 import type { Activities, RequestOf, ResultOf } from '../contract.ts';
@@ -99,13 +100,18 @@ export const EXCHANGES: { [Name in keyof Activities]?: Exchange<Name> } = {
     return inPipeline(hosted, request, () => activity(request).finally(() => hosted.outbox.include(folder)));
   },
 
-  async arrangeQueue({ candidates, clone }, request, activity) {
+  async arrangeQueue({ run, candidates, clone }, request, activity) {
     const { head, queue } = request;
-    await candidates.fetchIfMissing([
-      head,
-      ...queue.flatMap(({ commit, placement }) => [commit, placement?.commit]),
-    ]);
-    const result = await activity(request);
+    const missing = await candidates.tryToFetch([head, ...commitsToArrange(queue)]);
+    if (missing.has(head)) await candidates.fetchIfMissing([head]);
+    for (const { taskId, commit, hasLock } of queue)
+      if (missing.has(commit) && !hasLock)
+        run.journal.append(`merge/${commit}`, {
+          event: 'warning',
+          type: 'merge',
+          message: `The work on ${taskId} is no longer on the remote. If its attempt does not end, run \`ralph stop --now\`, then \`ralph resume\`.`,
+        });
+    const result = await activity({ ...request, queue: withoutMissingCommits(queue, missing) });
     await clone.push(await candidates.placementUpdates(result.entries));
     return result;
   },

@@ -84,6 +84,30 @@ function unmerged({ origin, tree, commit }: QueueEntry): Placement {
   return { onto: origin, tree, commit, conflicts: [] };
 }
 
+/** The commits that `arrange` reads. The holder of the landing lock keeps its placement, so only that is read. */
+export function commitsToArrange(entries: readonly QueueEntry[]): string[] {
+  return entries.flatMap(({ commit, placement, hasLock }) =>
+    placement ? [placement.commit, ...(hasLock ? [] : [commit, placement.onto])] : commit,
+  );
+}
+
+/**
+ * The entries that can be arranged without the `missing` commits. On a team, a candidate is deleted from the remote
+ * when it lands or is withdrawn, which is before the run takes it out of the queue. An entry that was placed on
+ * it is placed again. If it is still an entry itself, nothing is arranged until it has left.
+ */
+export function withoutMissingCommits(
+  entries: readonly QueueEntry[],
+  missing: ReadonlySet<string>,
+): QueueEntry[] {
+  const isAffected = (entry: QueueEntry): boolean =>
+    commitsToArrange([entry]).some((commit) => missing.has(commit));
+  const usable = entries.map((entry) =>
+    isAffected(entry) && !entry.hasLock ? { ...entry, placement: null } : entry,
+  );
+  return usable.some(isAffected) ? [] : usable;
+}
+
 export interface QueueGit {
   /** Whether two commits differ only in files that ralph itself writes. */
   sameCode(a: string, b: string): Promise<boolean>;

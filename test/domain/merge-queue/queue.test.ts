@@ -5,6 +5,7 @@ import {
   needsArranging,
   withArrangement,
   withLockOnJoining,
+  withoutMissingCommits,
   withQueueRequest,
 } from '../../../domain/merge-queue/queue.ts';
 import { branchSynced } from '../../../domain/run/transitions.ts';
@@ -37,6 +38,38 @@ const arranged = async (state, head = 'head', git = fakeGit()) =>
   withArrangement(state, await arrange(state.queue, head, git));
 const commits = ({ queue }) => queue.map(({ placement }) => placement?.commit);
 const locks = ({ queue }) => queue.map(({ hasLock }) => hasLock);
+
+test("the queue is arranged although the lock's holder has landed, and its own commit is gone", async () => {
+  const state = request(await arranged(request(started(), 'A'), 'moved'), 'B');
+  const usable = withoutMissingCommits(state.queue, new Set(['A']));
+
+  expect(commits(withArrangement(state, await arrange(usable, 'head', fakeGit())))).toEqual([
+    'moved+A',
+    'moved+A+B',
+  ]);
+});
+
+test.each([
+  ['the placement that holds the lock', 'A'],
+  ['a candidate that was withdrawn', 'B'],
+])('nothing is arranged while %s is gone, until its entry has left', async (_, gone) => {
+  const state = request(await arranged(request(request(started(), 'A'), 'B')), 'C');
+  const missing = new Set([gone]);
+  expect(withArrangement(state, withoutMissingCommits(state.queue, missing)).queue).toEqual(state.queue);
+
+  const left = request(state, gone, null);
+  expect(withoutMissingCommits(left.queue, missing).map(({ taskId }) => taskId)).toEqual(
+    IDS.filter((id) => id !== gone),
+  );
+});
+
+test('an entry that was placed on a commit that is gone is placed again', async () => {
+  const state = request(await arranged(queued()), 'A', null);
+  const usable = withoutMissingCommits(state.queue, new Set(['A']));
+
+  expect(commits({ queue: await arrange(usable, 'landed', fakeGit()) })).toEqual(['landed+B', 'landed+B+C']);
+  expect(usable.map(({ placement }) => placement?.commit)).toEqual([undefined, 'A+B+C']);
+});
 
 test('each candidate is merged onto those ahead of it, and only the first gets the landing lock', async () => {
   const git = fakeGit();
