@@ -32,7 +32,7 @@ test('what is encrypted opens only whole, with its key and for its purpose', () 
   ]).toEqual(Array(4).fill(undefined));
 });
 
-test('a parcel can hold only files of the mirror', () => {
+test('a sync batch can hold only files of the mirror', () => {
   const holds = (path) =>
     syncBatchSchema.safeParse({ version: 1, sender: 'a', events: '', files: { [path]: '' } }).success;
   const paths = [
