@@ -76,14 +76,14 @@ export { createDemo } from './api/setup/demo.ts';
 export { runDoctor } from './api/setup/doctor.ts';
 export type { DoctorResult } from './api/setup/finding.ts';
 export { initProject } from './api/setup/init.ts';
-export { listAllRuns } from './api/status/all-runs.ts';
-// Observe runs. These read files, so they also work while the engine is down.
-export { RunFeed, type RunOverview } from './api/status/feed.ts';
 export { readStatus } from './api/status/index.ts';
 export { readLogs } from './api/status/logs.ts';
-export { listRuns, statusOfRun } from './api/status/past-runs.ts';
-export { renderReport } from './api/status/report.ts';
+export { renderReport } from './api/status/report/render.ts';
+export { listAllRuns } from './api/status/runs/all-runs.ts';
+export { listRuns, statusOfRun } from './api/status/runs/past-runs.ts';
 export { type PlanStats, readStats } from './api/status/stats.ts';
+// Observe runs. These read files, so they also work while the engine is down.
+export { RunFeed, type RunOverview } from './api/status/views/feed.ts';
 export { watchRun } from './api/status/watch.ts';
 // Consent to a repository's settings.
 export { revokeTrust, trustSettings, untrustedSettings } from './api/trust/index.ts';

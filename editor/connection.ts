@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { messageOf } from '../client/api/errors.ts';
-import type { FeedUpdate, RunOverview } from '../client/api/status/feed.ts';
+import type { FeedUpdate, RunOverview } from '../client/api/status/views/feed.ts';
 import type { StampedEvent } from '../client/api/types.ts';
 import { planFlag, settingVariables } from './commands/arguments.ts';
 import { NOT_INSTALLED, processOptions, program } from './ralph.ts';

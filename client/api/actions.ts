@@ -12,7 +12,7 @@ import { pause, resume, stop } from './run/control.ts';
 import { startLikeLast } from './run/like-last.ts';
 import { approve, requeue } from './run/recovery.ts';
 import { redo } from './run/redo.ts';
-import { shownPlanChoice } from './status/shown-plan.ts';
+import { shownPlanChoice } from './status/views/shown-plan.ts';
 
 export type { ActionContext } from './actions/action.ts';
 

@@ -5,8 +5,8 @@ import { findTask } from '../api/plan/tasks.ts';
 import { listDeadLetters } from '../api/run/recovery.ts';
 import { explainSetAside } from '../api/set-aside.ts';
 import { readStatus } from '../api/status/index.ts';
-import { shownPlanChoice } from '../api/status/shown-plan.ts';
 import { readStats } from '../api/status/stats.ts';
+import { shownPlanChoice } from '../api/status/views/shown-plan.ts';
 
 /** Enough tasks to show the state of a run without filling the agent's context. */
 const TASKS_SHOWN = 200;

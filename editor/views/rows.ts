@@ -12,7 +12,7 @@ import {
   taskLabel,
 } from '../../client/api/format/index.ts';
 import type { TaskEdges } from '../../client/api/plan/tasks.ts';
-import type { RunOverview } from '../../client/api/status/feed.ts';
+import type { RunOverview } from '../../client/api/status/views/feed.ts';
 import type { Status, TaskStatus, TaskView } from '../../client/api/types.ts';
 import { withEditorActions } from '../advice.ts';
 import { COMMANDS, type CommandName } from '../commands/catalog.ts';

@@ -14,7 +14,7 @@ import {
   runLabel,
   tokensOf,
 } from '../../client/api/format/index.ts';
-import type { RunOverview } from '../../client/api/status/feed.ts';
+import type { RunOverview } from '../../client/api/status/views/feed.ts';
 import type { PhaseName, Status } from '../../client/api/types.ts';
 import { suggestionsIn, withEditorActions } from '../advice.ts';
 import { isUnderWay } from '../commands/arguments.ts';

@@ -10,7 +10,7 @@ import { type JobRunner, seedFeature } from '../pipeline/seed.ts';
 import { writeSpec } from '../pipeline/spec.ts';
 import { planName } from '../plan/current-plan.ts';
 import { startRun } from '../run/start.ts';
-import { shownPlanChoice } from '../status/shown-plan.ts';
+import { shownPlanChoice } from '../status/views/shown-plan.ts';
 import { watchRun } from '../status/watch.ts';
 import { type ActionContext, action, words } from './action.ts';
 import { agentChoice, chosenAgent } from './agent-choice.ts';

@@ -12,8 +12,8 @@ import { Git } from '../../../workspace/git/git.ts';
 import { namesIn } from '../../../workspace/paths.ts';
 import { allLandings } from '../../../workspace/store/all-landings.ts';
 import type { ActionContext } from '../actions.ts';
-import { layoutOf } from '../status/past-runs.ts';
-import { shownRun } from '../status/shown-run.ts';
+import { layoutOf } from '../status/runs/past-runs.ts';
+import { shownRun } from '../status/views/shown-run.ts';
 import { type EvidenceBundle, readJson, readManifest } from './bundles.ts';
 import { type EvidenceCheck, verifyBundle } from './verify.ts';
 

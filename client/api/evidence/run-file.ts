@@ -5,7 +5,7 @@ import { oneLine, printable } from '../../../domain/text.ts';
 import { mask } from '../../../workspace/secrets/mask.ts';
 import { readLinesIn } from '../../../workspace/store/run-files/logs.ts';
 import type { ActionContext } from '../actions.ts';
-import { layoutOf } from '../status/past-runs.ts';
+import { layoutOf } from '../status/runs/past-runs.ts';
 import { readableTranscript } from './transcript.ts';
 
 const PAGE_BYTES = 256 << 10;

@@ -8,7 +8,7 @@ import { JsonFile } from '../../../workspace/files.ts';
 import { namesIn } from '../../../workspace/paths.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { lastRun } from '../status/index.ts';
-import { layoutOf } from '../status/past-runs.ts';
+import { layoutOf } from '../status/runs/past-runs.ts';
 
 const text = z.string();
 const pipelineRecordSchema = z.looseObject({

@@ -2,7 +2,7 @@
 import type { RunOptions } from '../../../domain/run/spec.ts';
 import type { ActionContext } from '../actions/action.ts';
 import { lastRun, statusOfLastRun } from '../status/index.ts';
-import { shownPlan } from '../status/shown-plan.ts';
+import { shownPlan } from '../status/views/shown-plan.ts';
 import { type Started, startRun } from './start.ts';
 
 /** An option that is given as undefined is dropped, so that the settings decide it. */

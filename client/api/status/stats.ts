@@ -4,7 +4,7 @@ import { NoPlanError } from '../../../workspace/plan/files/locate.ts';
 import type { Checkout } from '../../../workspace/store/checkout.ts';
 import { listPipelines } from '../pipeline/records.ts';
 import { readStatus } from './index.ts';
-import { statusesOfNamedRuns } from './past-runs.ts';
+import { statusesOfNamedRuns } from './runs/past-runs.ts';
 
 export type { Results } from '../../../domain/ledger/stats.ts';
 export type PlanStats = Stats & { version: 1; plan: string | null };

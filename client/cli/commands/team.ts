@@ -13,7 +13,7 @@ import {
   removeSchedule,
   type ScheduleSummary,
 } from '../../api/remote/schedules.ts';
-import { listAllRuns } from '../../api/status/all-runs.ts';
+import { listAllRuns } from '../../api/status/runs/all-runs.ts';
 import { checkoutOf, type GlobalOptions } from '../options.ts';
 import { labelled, paint, plain, print, printJson, say } from '../output/terminal.ts';
 import { optionsOf, type RunFlags } from './run/start.ts';

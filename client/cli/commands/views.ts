@@ -36,7 +36,7 @@ export async function report(
   flags: { format?: 'md' | 'html' },
 ): Promise<undefined> {
   const format = flags.format ?? (/\.html?$/i.test(file ?? '') ? 'html' : 'md');
-  const { contents, folder } = await (await import('../../api/status/report.ts')).renderReport(
+  const { contents, folder } = await (await import('../../api/status/report/render.ts')).renderReport(
     checkoutOf(globals),
     globals.cwd,
     globals.run,

@@ -1,7 +1,7 @@
 import type { BacklogView, IssueView, PullView } from '../../api/forge/views.ts';
 import { dollars, plural } from '../../api/format/index.ts';
-import type { RunOverview } from '../../api/status/overview.ts';
-import type { ListedRun } from '../../api/status/run-list.ts';
+import type { ListedRun } from '../../api/status/runs/run-list.ts';
+import type { RunOverview } from '../../api/status/views/overview.ts';
 import { Badge, Card, Empty, ExternalLink, MessageText, State } from './components/basic.tsx';
 import { FormButton } from './components/form.tsx';
 import { type Column, Table } from './components/table.tsx';

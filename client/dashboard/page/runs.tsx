@@ -1,6 +1,6 @@
 import { describeCost, formatDuration, grouped, tokensOf } from '../../api/format/index.ts';
-import type { RunOverview } from '../../api/status/overview.ts';
-import type { ListedRun } from '../../api/status/run-list.ts';
+import type { ListedRun } from '../../api/status/runs/run-list.ts';
+import type { RunOverview } from '../../api/status/views/overview.ts';
 import type { Usage } from '../../api/types.ts';
 import { Card, Empty, ExternalLink, Problem, State } from './components/basic.tsx';
 import { type Column, Table } from './components/table.tsx';

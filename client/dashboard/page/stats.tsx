@@ -1,7 +1,7 @@
 import { dollars, formatDuration, grouped, plural } from '../../api/format/index.ts';
 import { describeAgent, describeCause, describeCost, ESTIMATE_NOTE } from '../../api/status/costs.ts';
-import type { RunOverview } from '../../api/status/overview.ts';
 import type { PlanStats, Results } from '../../api/status/stats.ts';
+import type { RunOverview } from '../../api/status/views/overview.ts';
 import { Card, Empty, MessageText, Problem, Tile } from './components/basic.tsx';
 import { type Column, Table } from './components/table.tsx';
 import { useRequest } from './data/requests.ts';

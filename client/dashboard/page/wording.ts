@@ -1,6 +1,6 @@
 // ralph's messages advise commands. The page names its own buttons instead, and has its own words for states.
 import { labelOf, taskLabel } from '../../api/format/index.ts';
-import type { RunOverview } from '../../api/status/overview.ts';
+import type { RunOverview } from '../../api/status/views/overview.ts';
 import type { Status, TaskView } from '../../api/types.ts';
 
 const NEXT_STEPS: Partial<Record<NonNullable<RunOverview['stopCode']>, string>> = {

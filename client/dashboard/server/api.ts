@@ -8,12 +8,12 @@ import { ACTIONS, type ActionContext } from '../../api/actions.ts';
 import { UserError } from '../../api/errors.ts';
 import { readFilePage } from '../../api/evidence/run-file.ts';
 import type { TaskEdges } from '../../api/plan/tasks.ts';
-import { RunFeed } from '../../api/status/feed.ts';
-import { readBranchFindings } from '../../api/status/findings.ts';
-import { describeRuns } from '../../api/status/run-list.ts';
-import { inRun } from '../../api/status/shown-run.ts';
+import { describeRuns } from '../../api/status/runs/run-list.ts';
 import { readStats } from '../../api/status/stats.ts';
-import { listShownTasks, readTaskPage } from '../../api/status/task-page.ts';
+import { RunFeed } from '../../api/status/views/feed.ts';
+import { readBranchFindings } from '../../api/status/views/findings.ts';
+import { inRun } from '../../api/status/views/shown-run.ts';
+import { listShownTasks, readTaskPage } from '../../api/status/views/task-page.ts';
 
 const MAX_FEEDS = 8;
 const PAGE_ACTIONS = { ...ACTIONS, ...PERSON_ACTIONS };

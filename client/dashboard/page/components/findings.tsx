@@ -1,4 +1,4 @@
-import type { TracedFinding } from '../../../api/status/findings.ts';
+import type { TracedFinding } from '../../../api/status/views/findings.ts';
 import { Card, StateIcon } from './basic.tsx';
 
 /** Review findings, each with what became of it. Those that are still open come first. */

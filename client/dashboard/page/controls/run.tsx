@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { describeBudget, describeUsage, formatDuration } from '../../../api/format/index.ts';
-import type { RunOverview } from '../../../api/status/overview.ts';
+import type { RunOverview } from '../../../api/status/views/overview.ts';
 import type { Status } from '../../../api/types.ts';
 import { Button } from '../components/actions.tsx';
 import { FormButton } from '../components/form.tsx';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { FeedUpdate, RunOverview } from '../../../api/status/feed.ts';
+import type { FeedUpdate, RunOverview } from '../../../api/status/views/feed.ts';
 import type { StampedEvent, Status } from '../../../api/types.ts';
 import { call, type RequestError } from './requests.ts';
 

@@ -1,4 +1,4 @@
-import type { TracedFinding } from '../../../api/status/findings.ts';
+import type { TracedFinding } from '../../../api/status/views/findings.ts';
 import { Findings } from '../components/findings.tsx';
 import { useRequest } from '../data/requests.ts';
 import { type RunData, versionOf } from '../data/run.ts';

@@ -1,4 +1,4 @@
-import type { TaskPage } from '../../../api/status/task-page.ts';
+import type { TaskPage } from '../../../api/status/views/task-page.ts';
 import type { TaskView } from '../../../api/types.ts';
 import { Card, StateIcon, WithCode } from '../components/basic.tsx';
 

@@ -1,6 +1,6 @@
 import { blockersOf, describeUnfinished, taskLabel, withFullStop } from '../../../api/format/index.ts';
 import { costsOf, describeTotals, shortCommit } from '../../../api/status/costs.ts';
-import type { TaskPage as Details } from '../../../api/status/task-page.ts';
+import type { TaskPage as Details } from '../../../api/status/views/task-page.ts';
 import type { TaskView } from '../../../api/types.ts';
 import { Card, Facts, MessageText, Problem, State, toneOf } from '../components/basic.tsx';
 import { CopyButton } from '../components/copy.tsx';

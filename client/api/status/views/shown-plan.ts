@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { namedPlan } from '../../../workspace/plan/files/locate.ts';
-import type { ActionContext } from '../actions.ts';
-import { pipelinePlanIn } from '../pipeline/branch-plan.ts';
-import type { PlanChoice } from '../plan/current-plan.ts';
-import { newerPlan } from '../plan/newer-plan.ts';
-import { lastRun, ranAnotherTag } from './index.ts';
+import { namedPlan } from '../../../../workspace/plan/files/locate.ts';
+import type { ActionContext } from '../../actions.ts';
+import { pipelinePlanIn } from '../../pipeline/branch-plan.ts';
+import type { PlanChoice } from '../../plan/current-plan.ts';
+import { newerPlan } from '../../plan/newer-plan.ts';
+import { lastRun, ranAnotherTag } from '../index.ts';
 
 /**
  * The plan that the dashboard or the MCP server shows and acts on. If `plan` is undefined, ralph looks for a

@@ -1,8 +1,8 @@
-import { UserError } from '../../../domain/errors.ts';
-import { acceptanceCriteria } from '../../../domain/plan/criteria.ts';
-import type { ActionContext } from '../actions.ts';
-import { type AttemptView, listAttempts } from '../evidence/attempts.ts';
-import { listTasks, type TaskDetail } from '../plan/tasks.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import { acceptanceCriteria } from '../../../../domain/plan/criteria.ts';
+import type { ActionContext } from '../../actions.ts';
+import { type AttemptView, listAttempts } from '../../evidence/attempts.ts';
+import { listTasks, type TaskDetail } from '../../plan/tasks.ts';
 import { readTaskFindings, type TracedFinding } from './findings.ts';
 import { shownPlanChoice } from './shown-plan.ts';
 import { shownRun } from './shown-run.ts';

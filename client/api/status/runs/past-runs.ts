@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import * as z from 'zod';
-import { UserError } from '../../../domain/errors.ts';
-import { entriesForTotal } from '../../../domain/ledger/entries.ts';
-import { ledgerEntrySchema } from '../../../domain/ledger/schema.ts';
-import { ledgerView, planTotals, type Status } from '../../../domain/reporting/status.ts';
-import { describeStop } from '../../../domain/reporting/text/stop.ts';
-import { usageSchema } from '../../../domain/run/spending/usage-schema.ts';
-import { oneLine } from '../../../domain/text.ts';
-import { taskProofSchema } from '../../../domain/verification/evidence.ts';
-import { JsonFile } from '../../../workspace/files.ts';
-import { namesIn } from '../../../workspace/paths.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { RunFiles } from '../../../workspace/store/run-files/layout.ts';
-import { openSettings } from '../plan/project.ts';
-import { lastRun, readStatus, statusOfLastRun } from './index.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import { entriesForTotal } from '../../../../domain/ledger/entries.ts';
+import { ledgerEntrySchema } from '../../../../domain/ledger/schema.ts';
+import { ledgerView, planTotals, type Status } from '../../../../domain/reporting/status.ts';
+import { describeStop } from '../../../../domain/reporting/text/stop.ts';
+import { usageSchema } from '../../../../domain/run/spending/usage-schema.ts';
+import { oneLine } from '../../../../domain/text.ts';
+import { taskProofSchema } from '../../../../domain/verification/evidence.ts';
+import { JsonFile } from '../../../../workspace/files.ts';
+import { namesIn } from '../../../../workspace/paths.ts';
+import type { Checkout } from '../../../../workspace/store/checkout.ts';
+import { RunFiles } from '../../../../workspace/store/run-files/layout.ts';
+import { openSettings } from '../../plan/project.ts';
+import { lastRun, readStatus, statusOfLastRun } from '../index.ts';
 
 const text = z.string();
 /** ralph wrote the file, so this schema only needs to reject files of another kind or version. */

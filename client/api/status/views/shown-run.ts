@@ -1,8 +1,8 @@
-import type { Status } from '../../../domain/reporting/status.ts';
-import type { ActionContext } from '../actions.ts';
-import { withSelectedRun } from '../context.ts';
-import { statusOfPlan } from './index.ts';
-import { layoutOf, statusOfRun, storedStatus } from './past-runs.ts';
+import type { Status } from '../../../../domain/reporting/status.ts';
+import type { ActionContext } from '../../actions.ts';
+import { withSelectedRun } from '../../context.ts';
+import { statusOfPlan } from '../index.ts';
+import { layoutOf, statusOfRun, storedStatus } from '../runs/past-runs.ts';
 import { shownPlan } from './shown-plan.ts';
 
 /** Calls `work` so that it reads and steers the run with this id. A named run, such as a backlog's, has its own state. */

@@ -1,19 +1,19 @@
 // What a view shows of a run at one moment.
 import { basename } from 'node:path';
-import { UserError } from '../../../domain/errors.ts';
-import type { PhaseName } from '../../../domain/pipeline/pipeline.ts';
-import { type RunControl, runControls } from '../../../domain/reporting/controls.ts';
-import type { Status } from '../../../domain/reporting/status.ts';
-import { budgetStop, elapsedMs } from '../../../domain/run/spending/budget.ts';
-import type { StopReason } from '../../../domain/run/stop-reason.ts';
-import { runUiUrl } from '../../../worker/supervisor/records.ts';
-import { type Handoff, waitingHandoffs } from '../../../workspace/store/handoff/waiting.ts';
-import type { ActionContext } from '../actions.ts';
-import { readShownBacklog, type ShownBacklog } from '../forge/shown-backlog.ts';
-import { openFolders } from '../handoff/take-over.ts';
-import { type PlanAtGate, readPlanAtGate } from '../pipeline/gate.ts';
-import { lastRun, troubleOf } from './index.ts';
-import { listRuns } from './past-runs.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import type { PhaseName } from '../../../../domain/pipeline/pipeline.ts';
+import { type RunControl, runControls } from '../../../../domain/reporting/controls.ts';
+import type { Status } from '../../../../domain/reporting/status.ts';
+import { budgetStop, elapsedMs } from '../../../../domain/run/spending/budget.ts';
+import type { StopReason } from '../../../../domain/run/stop-reason.ts';
+import { runUiUrl } from '../../../../worker/supervisor/records.ts';
+import { type Handoff, waitingHandoffs } from '../../../../workspace/store/handoff/waiting.ts';
+import type { ActionContext } from '../../actions.ts';
+import { readShownBacklog, type ShownBacklog } from '../../forge/shown-backlog.ts';
+import { openFolders } from '../../handoff/take-over.ts';
+import { type PlanAtGate, readPlanAtGate } from '../../pipeline/gate.ts';
+import { lastRun, troubleOf } from '../index.ts';
+import { listRuns } from '../runs/past-runs.ts';
 import { shownRun } from './shown-run.ts';
 
 export interface RunOverview extends ShownBacklog {

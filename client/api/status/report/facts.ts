@@ -1,21 +1,21 @@
 // Gathers what the report shows beyond the status. Evidence manifests outlast retention, so it reads those.
 import { join } from 'node:path';
-import { PipelineFolder } from '../../../activities/pipeline/folder.ts';
-import { latestCommit } from '../../../domain/ledger/entries.ts';
-import type { LedgerEntry } from '../../../domain/ledger/schema.ts';
-import { isWithinAny } from '../../../domain/paths.ts';
-import type { ReviewedAttempt } from '../../../domain/reporting/documents/findings.ts';
-import type { ReportFacts, TaskFacts } from '../../../domain/reporting/documents/report.ts';
-import type { Status, TaskView } from '../../../domain/reporting/status.ts';
-import type { Evidence } from '../../../domain/verification/evidence.ts';
-import { readDiffstats } from '../../../workspace/git/commits/diffstats.ts';
-import { Git } from '../../../workspace/git/git.ts';
-import { namesIn } from '../../../workspace/paths.ts';
-import { allLandings } from '../../../workspace/store/all-landings.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
-import type { RunFiles } from '../../../workspace/store/run-files/layout.ts';
-import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';
+import { PipelineFolder } from '../../../../activities/pipeline/folder.ts';
+import { latestCommit } from '../../../../domain/ledger/entries.ts';
+import type { LedgerEntry } from '../../../../domain/ledger/schema.ts';
+import { isWithinAny } from '../../../../domain/paths.ts';
+import type { ReviewedAttempt } from '../../../../domain/reporting/documents/findings.ts';
+import type { ReportFacts, TaskFacts } from '../../../../domain/reporting/documents/report.ts';
+import type { Status, TaskView } from '../../../../domain/reporting/status.ts';
+import type { Evidence } from '../../../../domain/verification/evidence.ts';
+import { readDiffstats } from '../../../../workspace/git/commits/diffstats.ts';
+import { Git } from '../../../../workspace/git/git.ts';
+import { namesIn } from '../../../../workspace/paths.ts';
+import { allLandings } from '../../../../workspace/store/all-landings.ts';
+import type { Checkout } from '../../../../workspace/store/checkout.ts';
+import { JournalReader } from '../../../../workspace/store/run-files/journal.ts';
+import type { RunFiles } from '../../../../workspace/store/run-files/layout.ts';
+import { readManifestIn } from '../../../../workspace/store/run-files/task-proofs.ts';
 
 /** The user may have rebased the commits since the run. Their trailers still name their attempts. */
 async function withCurrentCommits(checkout: Checkout, status: Status): Promise<Status> {

@@ -4,13 +4,13 @@ import {
   type TracedFinding,
   traceBranchFindings,
   traceTaskFindings,
-} from '../../../domain/reporting/documents/findings.ts';
-import type { TaskView } from '../../../domain/reporting/status.ts';
-import { Git } from '../../../workspace/git/git.ts';
-import { readManifestIn } from '../../../workspace/store/run-files/task-proofs.ts';
-import type { ActionContext } from '../actions.ts';
-import { layoutOf } from './past-runs.ts';
-import { branchReviews, reviewedAttempt } from './report-facts.ts';
+} from '../../../../domain/reporting/documents/findings.ts';
+import type { TaskView } from '../../../../domain/reporting/status.ts';
+import { Git } from '../../../../workspace/git/git.ts';
+import { readManifestIn } from '../../../../workspace/store/run-files/task-proofs.ts';
+import type { ActionContext } from '../../actions.ts';
+import { branchReviews, reviewedAttempt } from '../report/facts.ts';
+import { layoutOf } from '../runs/past-runs.ts';
 import { shownRun } from './shown-run.ts';
 
 export type { TracedFinding };

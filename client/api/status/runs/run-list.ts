@@ -1,14 +1,14 @@
 import * as z from 'zod';
-import { UserError } from '../../../domain/errors.ts';
-import { totalsOf } from '../../../domain/ledger/entries.ts';
-import { runLabel } from '../../../domain/reporting/labels.ts';
-import { progressOf, type Status } from '../../../domain/reporting/status.ts';
-import type { Usage } from '../../../domain/run/spending/usage.ts';
-import { LineReader } from '../../../workspace/store/run-files/line-reader.ts';
-import type { ActionContext } from '../actions.ts';
-import { startOfRun } from '../run/run-id.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import { totalsOf } from '../../../../domain/ledger/entries.ts';
+import { runLabel } from '../../../../domain/reporting/labels.ts';
+import { progressOf, type Status } from '../../../../domain/reporting/status.ts';
+import type { Usage } from '../../../../domain/run/spending/usage.ts';
+import { LineReader } from '../../../../workspace/store/run-files/line-reader.ts';
+import type { ActionContext } from '../../actions.ts';
+import { startOfRun } from '../../run/run-id.ts';
+import { inRun, shownRun } from '../views/shown-run.ts';
 import { layoutOf, runsIn } from './past-runs.ts';
-import { inRun, shownRun } from './shown-run.ts';
 
 const RUNS_LISTED = 100;
 

@@ -1,13 +1,13 @@
 import type { WorkflowExecutionInfo } from '@temporalio/client';
 import * as z from 'zod';
-import { SHARED_PREFIX } from '../../../domain/remote/lease.ts';
-import { phaseOf } from '../../../domain/run/state.ts';
-import { externalTarget } from '../../../worker/engine/target.ts';
-import { knownCheckouts } from '../../../worker/supervisor/records.ts';
-import { TeamKey } from '../../../workspace/remote/key.ts';
-import type { Home } from '../../../workspace/store/home.ts';
-import { withClient } from '../run/runtime.ts';
-import { lastRun } from './index.ts';
+import { SHARED_PREFIX } from '../../../../domain/remote/lease.ts';
+import { phaseOf } from '../../../../domain/run/state.ts';
+import { externalTarget } from '../../../../worker/engine/target.ts';
+import { knownCheckouts } from '../../../../worker/supervisor/records.ts';
+import { TeamKey } from '../../../../workspace/remote/key.ts';
+import type { Home } from '../../../../workspace/store/home.ts';
+import { withClient } from '../../run/runtime.ts';
+import { lastRun } from '../index.ts';
 
 /** The latest run of a checkout, or of a branch that a team's workers serve. */
 export interface RunEntry {

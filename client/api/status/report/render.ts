@@ -1,11 +1,11 @@
 import MarkdownIt from 'markdown-it';
-import { UserError } from '../../../domain/errors.ts';
-import { reportMarkdown } from '../../../domain/reporting/documents/report.ts';
-import { maskStrings } from '../../../workspace/secrets/mask.ts';
-import type { Checkout } from '../../../workspace/store/checkout.ts';
-import { readDashboardAsset } from '../installation.ts';
-import { layoutOf, statusOfRun } from './past-runs.ts';
-import { gatherReportFacts } from './report-facts.ts';
+import { UserError } from '../../../../domain/errors.ts';
+import { reportMarkdown } from '../../../../domain/reporting/documents/report.ts';
+import { maskStrings } from '../../../../workspace/secrets/mask.ts';
+import type { Checkout } from '../../../../workspace/store/checkout.ts';
+import { readDashboardAsset } from '../../installation.ts';
+import { layoutOf, statusOfRun } from '../runs/past-runs.ts';
+import { gatherReportFacts } from './facts.ts';
 
 /** Adds what the style sheet needs. All other markup in the text has been escaped by then. */
 function htmlOf(markdown: string): string {

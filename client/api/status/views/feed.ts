@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { StampedEvent } from '../../../domain/reporting/events.ts';
-import { type Span, type SpendingPoint, Timeline } from '../../../domain/reporting/timeline.ts';
-import { JournalReader } from '../../../workspace/store/run-files/journal.ts';
-import type { ActionContext } from '../actions.ts';
+import type { StampedEvent } from '../../../../domain/reporting/events.ts';
+import { type Span, type SpendingPoint, Timeline } from '../../../../domain/reporting/timeline.ts';
+import { JournalReader } from '../../../../workspace/store/run-files/journal.ts';
+import type { ActionContext } from '../../actions.ts';
+import { layoutOf } from '../runs/past-runs.ts';
 import { type RunOverview, readOverview } from './overview.ts';
-import { layoutOf } from './past-runs.ts';
 
 export type { RunOverview };
 
