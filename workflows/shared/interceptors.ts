@@ -1,7 +1,9 @@
 // Anyone who can reach the server can start a workflow or complete an activity, so workflows act only on signed data.
 import {
+  ActivityFailure,
   ApplicationFailure,
   CancellationScope,
+  CancelledFailure,
   proxySinks,
   uuid4,
   type WorkflowInterceptors,
@@ -9,6 +11,7 @@ import {
 import { isSignedObject, UNSIGNED_INPUT, type WithCallId } from '../../domain/run/signed-payload.ts';
 import type { WorkerSinks } from './messages.ts';
 import { routingInterceptor } from './routing.ts';
+import { isHostLost } from './worker-lease.ts';
 
 function requireSigned(value: unknown, what: string): unknown {
   if (isSignedObject(value)) return value;
@@ -39,6 +42,23 @@ function reportCancellation<Input>(input: Input, next: (input: Input) => Promise
   return next(input);
 }
 
+/**
+ * Temporal does not retry an activity that is being cancelled, so the activity fails if its worker dies just then.
+ * That is no fault of the task's. A team's lost host stays a failure, because its attempt must be revoked.
+ */
+async function treatFailureAsCancellation<Input>(
+  input: Input,
+  next: (input: Input) => Promise<unknown>,
+): Promise<unknown> {
+  try {
+    return await next(input);
+  } catch (error) {
+    if (error instanceof ActivityFailure && error.retryState === 'CANCEL_REQUESTED' && !isHostLost(error))
+      throw new CancelledFailure('Cancelled', [], error);
+    throw error;
+  }
+}
+
 export function interceptors(): WorkflowInterceptors {
   return {
     inbound: [
@@ -53,6 +73,7 @@ export function interceptors(): WorkflowInterceptors {
       routingInterceptor(),
       { scheduleActivity: callActivity, scheduleLocalActivity: callActivity },
       { scheduleActivity: reportCancellation },
+      { scheduleActivity: treatFailureAsCancellation },
     ],
   };
 }
