@@ -67,7 +67,7 @@ export function describeEnding({ ending, pipeline }: Status, code: RunOverview['
 export const capitalised = (text: string): string =>
   text.replace(/^[a-z](?=[a-z'-]*[,:.]?(?:\s|$))/, (letter) => letter.toUpperCase());
 
-const STATES: Record<string, string> = { todo: 'to do', idle: 'not running', outrun: 'checked again' };
+const STATES: Record<string, string> = { todo: 'to do', idle: 'not running' };
 
 export const stateLabel = (state: string): string =>
   (Object.hasOwn(STATES, state) && STATES[state]) || labelOf(state);
